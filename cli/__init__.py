@@ -1,0 +1,1 @@
+"""The `loopdeck` command."""

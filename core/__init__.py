@@ -1,0 +1,1 @@
+"""The loop, its store and its verification. Nothing here knows about a terminal."""

@@ -1,0 +1,78 @@
+"""Where a project is, and where loopdeck keeps each of its records."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopdeck.core.errors import BadInput
+
+STORE_NAME = ".loopdeck"
+STATE_NAME = "loop.json"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path  # gates run here, and the paths in tasks and issues start here
+    store: Path
+    state: Path
+
+    @classmethod
+    def at(cls, root: Path) -> "Project":
+        root = root.resolve()
+        return cls(root, root / STORE_NAME, root / STORE_NAME / STATE_NAME)
+
+    @classmethod
+    def find(cls, start: Path, *, within_repository: bool = False) -> "Project":
+        """The project of a state file, or the nearest one at or above a directory.
+
+        With none above, it is the directory itself, where a loop may yet appear.
+        """
+        start = start.resolve()
+        if start.name == STATE_NAME and start.parent.name == STORE_NAME:
+            return cls.at(start.parent.parent)
+        if start.is_file():
+            return cls(start.parent, start.with_name(f".{start.name}{STORE_NAME}"), start)
+        if not start.is_dir():
+            raise BadInput(f"{start} does not exist. Give a project directory or a state file.")
+        for directory in (start, *start.parents):
+            if (directory / STORE_NAME).is_dir():
+                return cls.at(directory)
+            if within_repository and (directory / ".git").exists():
+                break
+        return cls.at(start)
+
+    @property
+    def state_name(self) -> str:
+        """The state file as messages name it."""
+        return str(self.state.relative_to(self.root))
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "loopdeck.toml"
+
+    @property
+    def stop_flag(self) -> Path:
+        return self.store / "STOP"
+
+    @property
+    def journal(self) -> Path:
+        return self.store / "journal.jsonl"
+
+    @property
+    def ledger(self) -> Path:
+        return self.store / "ledger.jsonl"
+
+    @property
+    def archive(self) -> Path:
+        return self.store / "archive"
+
+    @property
+    def processes(self) -> Path:
+        return self.store / "processes"
+
+    @property
+    def runs(self) -> Path:
+        return self.store / "runs"
+
+    @property
+    def run_history(self) -> Path:
+        return self.store / "runs.json"

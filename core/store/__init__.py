@@ -1,0 +1,1 @@
+"""The `.loopdeck/` directory, shared with an agent that takes no lock."""

@@ -1,0 +1,87 @@
+"""Locks and whole-file writes that survive `kill -9`."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loopdeck.core.errors import BadInput, Refused
+from loopdeck.core.project import Project
+
+FORMAT_VERSION = "1"
+
+Signature = tuple[int, int, int, int] | None
+
+
+def signature(path: Path) -> Signature:
+    """Changes whenever the file does. None if there is no such file."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: True) -> bool:
+    """Swap in new contents at once. `only_if` is asked at the last possible moment.
+
+    The draft's name is fixed, so crashes leave one behind at most. In return, two processes must
+    not write one path at the same time: hold a lock.
+    """
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if wanted := only_if():
+            draft.replace(path)
+        return wanted
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, *, patience: float, busy: str) -> Iterator[None]:
+    """Hold a lock that the kernel frees if its holder dies. Refuses with `busy` on waiting out."""
+    deadline = time.monotonic() + patience
+    with path.open("ab") as file:
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise Refused(busy) from None
+                time.sleep(0.003)
+        yield
+
+
+def check_format(project: Project) -> None:
+    """Refuse a store that a later loopdeck laid out."""
+    found = (read_if_present(project.store / "version") or b"").decode(errors="replace").strip()
+    if found not in ("", FORMAT_VERSION):
+        raise BadInput(
+            f"{project.store.name} has format version {found[:20]}, and this loopdeck reads "
+            f"version {FORMAT_VERSION}. Upgrade loopdeck."
+        )
+
+
+def prepare_store(project: Project) -> None:
+    """Make the store's directory, which ignores itself in git and names its format."""
+    check_format(project)
+    project.store.mkdir(exist_ok=True)
+    for name, text in ((".gitignore", "*\n"), ("version", f"{FORMAT_VERSION}\n")):
+        if not read_if_present(project.store / name):
+            (project.store / name).write_text(text)

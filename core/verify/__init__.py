@@ -1,0 +1,1 @@
+"""Gates: finding them, running them, and what a run proves."""

@@ -1,0 +1,5 @@
+"""`python -m loopdeck`."""
+
+from loopdeck.cli.entry import main
+
+main()
