@@ -18,9 +18,12 @@ Signature = tuple[int, int, int, int] | None
 def signature(path: Path) -> Signature:
     """Changes whenever the file does. None if there is no such file."""
     try:
-        stat = path.stat()
+        return signature_of(path.stat())
     except OSError:
         return None
+
+
+def signature_of(stat: os.stat_result) -> tuple[int, int, int, int]:
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 

@@ -1,0 +1,1 @@
+"""The loop as a library: its records, its state machine and its plan."""

@@ -1,0 +1,80 @@
+"""Checked changes to a plan and its issues.
+
+Entries are replaced, never mutated, because earlier versions of the loop share them. A change
+may not add a fault to the plan, but a fault that another writer left does not stand in its way.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from loopdeck.core.errors import BadInput, Refused
+from loopdeck.core.loop.batching import build_batches, layer
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.records import Issue, LoopTask
+from loopdeck.core.text import some, suggestion
+
+
+def find_task(loop: AutonomousLoop, id: str) -> LoopTask:
+    found = [task for task in loop.tasks if task.id == id]
+    if len(found) > 1:
+        raise BadInput(f"{len(found)} tasks have the id {id}. Give each its own in the state file.")
+    if not found:
+        raise BadInput(f"There is no task {id}.{_nearest(loop, id)}")
+    return found[0]
+
+
+def add_task(loop: AutonomousLoop, task: LoopTask) -> None:
+    if not task.id or "," in task.id or not task.id.isprintable() or " " in task.id:
+        raise BadInput(f"'{task.id}' cannot be a task id. Use one word without commas, such as T7.")
+    if twin := loop.get_task(task.id):
+        raise BadInput(f"Duplicate task id {task.id}: it is “{twin.description}”. Pick another.")
+    _replan(loop, [*loop.tasks, task], task)
+
+
+def change_task(loop: AutonomousLoop, id: str, fields: Mapping[str, Any]) -> LoopTask:
+    old = find_task(loop, id)
+    new = old.model_copy(update=fields)
+    tasks = [new if task is old else task for task in loop.tasks]
+    reworded = (new.description, new.depends_on) != (old.description, old.depends_on)
+    _replan(loop, tasks, new if reworded else None)
+    return new
+
+
+def remove_task(loop: AutonomousLoop, id: str) -> LoopTask:
+    old = find_task(loop, id)
+    if waiting := [task.id for task in loop.tasks if id in task.depends_on and task is not old]:
+        raise Refused(f"{id} is needed by {some(waiting)}. Remove or edit those first.")
+    _replan(loop, [task for task in loop.tasks if task is not old], None)
+    return old
+
+
+def change_issue(
+    loop: AutonomousLoop, number: int, fields: Mapping[str, Any], seen: Issue | None = None
+) -> Issue:
+    old = loop.get_issue(number)
+    if old is None:
+        raise BadInput(f"There is no issue #{number}. List them with: loopdeck issue list")
+    if seen and seen.description != old.description:
+        raise Refused(f"#{number} has just become another issue: “{old.description}”.")
+    new = old.model_copy(update=fields)
+    loop.issues = [new if issue is old else issue for issue in loop.issues]
+    return new
+
+
+def _replan(loop: AutonomousLoop, tasks: list[LoopTask], checked: LoopTask | None) -> None:
+    layering = layer(tasks)
+    if checked is not None:
+        if not checked.description.strip():
+            raise BadInput("The description is empty. Say what the task is.")
+        position = next(n for n, task in enumerate(tasks) if task is checked)
+        if fault := layering.faults.get(position):
+            unknown = set(checked.depends_on) - {task.id for task in tasks}
+            hint = _nearest(loop, min(unknown)) if unknown else ""
+            raise BadInput(f"Not saved: {fault}.{hint}")
+    loop.tasks, loop.batches = tasks, build_batches(tasks, layering.depths, loop.batches)
+
+
+def _nearest(loop: AutonomousLoop, id: str) -> str:
+    ids = [task.id for task in loop.tasks]
+    same_letters = [name for name in ids if name.lower() == id.lower()]
+    return f" Did you mean '{same_letters[0]}'?" if same_letters else suggestion(id, ids[-2000:])

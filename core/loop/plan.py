@@ -1,0 +1,123 @@
+"""Questions about a plan: what waits for what, what collides, and what can start."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from loopdeck.core.loop.batching import batches_are_sound, layer
+from loopdeck.core.loop.conflicts import Conflict, find_conflicts
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.records import LoopTask
+from loopdeck.core.loop.vocabulary import TaskStatus
+from loopdeck.core.text import some
+
+
+class Plan:
+    """An index over a loop that no longer changes. Each part is worked out when first asked for."""
+
+    def __init__(self, loop: AutonomousLoop) -> None:
+        self.tasks = loop.tasks
+        self.batches = loop.batches
+        self._conflicts: dict[int, dict[str, list[Conflict]]] = {}
+
+    @cached_property
+    def by_id(self) -> dict[str, LoopTask]:
+        return {task.id: task for task in reversed(self.tasks)}
+
+    @cached_property
+    def done(self) -> int:
+        return [task.status for task in self.tasks].count(TaskStatus.DONE)
+
+    @cached_property
+    def batches_done(self) -> int:
+        return sum(batch.progress() is TaskStatus.DONE for batch in self.batches)
+
+    @cached_property
+    def faults(self) -> dict[str, str]:
+        """Cycles, unknown dependencies and duplicates, by the id of each task concerned."""
+        if batches_are_sound(self.tasks, self.batches):
+            return {}
+        return {self.tasks[n].id: fault for n, fault in layer(self.tasks).faults.items()}
+
+    @cached_property
+    def dependents(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for task in self.tasks:
+            for needed in task.depends_on:
+                found.setdefault(needed, []).append(task.id)
+        return found
+
+    def conflicts(self, batch: int) -> dict[str, list[Conflict]]:
+        """The conflicts in the batch at this position, by the id of each task in them."""
+        if batch not in self._conflicts:
+            self._conflicts[batch] = _by_task(self.batches[batch].conflicts())
+        return self._conflicts[batch]
+
+    def unmet(self, task: LoopTask) -> list[str]:
+        """The dependencies that are not done."""
+        return [
+            name
+            for name in task.depends_on
+            if name not in self.by_id or self.by_id[name].status is not TaskStatus.DONE
+        ]
+
+    def obstacle(self, task: LoopTask) -> str | None:
+        """Why a pending task cannot start yet."""
+        if task.id in self.faults:
+            return self.faults[task.id]
+        if unmet := self.unmet(task):
+            failed = [name for name in unmet if self.by_id[name].status is TaskStatus.FAILED]
+            return f"{some(failed)} failed" if failed else f"it waits for {some(unmet)}"
+        for conflict in self._live_conflicts.get(task.id, ()):
+            for name in conflict.tasks:
+                if name != task.id and self.by_id[name].status is TaskStatus.RUNNING:
+                    return f"{name} is working on {some(conflict.files)}"
+        return None
+
+    def startable(self) -> Iterator[LoopTask]:
+        """Pending tasks that could all start now, colliding with no running one nor each other."""
+        claimed: set[int] = set()
+        for task in sorted(self._live, key=lambda task: task.status is not TaskStatus.RUNNING):
+            conflicts = {id(conflict) for conflict in self._live_conflicts.get(task.id, ())}
+            if task.status is TaskStatus.RUNNING:
+                claimed |= conflicts
+            elif claimed.isdisjoint(conflicts):
+                claimed |= conflicts
+                yield task
+
+    @cached_property
+    def _live(self) -> list[LoopTask]:
+        """Tasks that run or have nothing to wait for. They may stand in different batches."""
+        return [
+            task
+            for task in self.tasks
+            if task.status is TaskStatus.RUNNING
+            or (
+                task.status is TaskStatus.PENDING
+                and task.id not in self.faults
+                and not self.unmet(task)
+            )
+        ]
+
+    @cached_property
+    def _live_conflicts(self) -> dict[str, list[Conflict]]:
+        return _by_task(find_conflicts([(task.id, task.touches_files) for task in self._live]))
+
+    def suggested_id(self) -> str:
+        """The id after the last task's: `T7` after `T6`, `api-010` after `api-009`."""
+        last = self.tasks[-1].id if self.tasks else "T0"
+        stem = last.rstrip("0123456789")
+        digits = last[len(stem) :]
+        if not 0 < len(digits) < 10:
+            stem, digits = "T", str(len(self.tasks))
+        number = int(digits) + 1
+        while (name := f"{stem}{number:0{len(digits)}}") in self.by_id:
+            number += 1
+        return name
+
+
+def _by_task(conflicts: list[Conflict]) -> dict[str, list[Conflict]]:
+    found: dict[str, list[Conflict]] = {}
+    for conflict in conflicts:
+        for name in conflict.tasks:
+            found.setdefault(name, []).append(conflict)
+    return found

@@ -1,0 +1,103 @@
+"""What loopdeck knows beside the state file, which the agent may overwrite at any moment.
+
+The ledger is one file of up to three lines, replaced whole: the notes, the current loop, and
+the loop as the agent last wrote it. It is written before the state file, so a crash between the
+two loses nothing.
+"""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from loopdeck.core.errors import Unreadable
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.pipeline import Visit
+from loopdeck.core.loop.vocabulary import LoopPhase
+from loopdeck.core.project import Project
+from loopdeck.core.store import codec, files
+
+_MOST_VISITS = 1000
+
+
+@dataclass(frozen=True)
+class Notes:
+    digests: tuple[str, ...] = ()  # of files that hold nothing new; the first holds `current`
+    stamp: str = ""  # the `updated_at` of loopdeck's last write
+    visits: tuple[Visit, ...] = ()
+    forced: str | None = None  # why Done was forced
+    # What loopdeck wrote since the agent last did. A stale copy may still echo it.
+    own_phases: tuple[tuple[str, int], ...] = ()
+    superseded_tasks: tuple[dict[str, Any], ...] = ()
+    lifted_stops: tuple[str | None, ...] = ()
+
+    def visiting(self, loop: AutonomousLoop, at: float, *, witnessed: bool) -> "Notes":
+        """These notes, with the loop's phase as the latest visit."""
+        if self.visits and self.visits[-1][:2] == (loop.phase, loop.iteration):
+            return self
+        visits = (*self.visits[-_MOST_VISITS:], Visit(loop.phase, loop.iteration, at, witnessed))
+        forced = self.forced if loop.phase is LoopPhase.DONE else None
+        return replace(self, visits=visits, forced=forced)
+
+
+class Ledger:
+    """Immutable. A loop that came from disk is parsed only if it is needed."""
+
+    def __init__(
+        self, notes: Notes, current: AutonomousLoop | bytes, agents: AutonomousLoop | bytes
+    ) -> None:
+        self.notes = notes
+        self._current = current
+        self._agents = agents
+
+    @cached_property
+    def current(self) -> AutonomousLoop:
+        return _as_loop(self._current)
+
+    @cached_property
+    def agents(self) -> AutonomousLoop:
+        """The last foreign write: where it differs from `current`, the agent has yet to look."""
+        return self.current if self._agents is self._current else _as_loop(self._agents)
+
+    def after_edit(self, notes: Notes, current: AutonomousLoop) -> "Ledger":
+        return Ledger(notes, current, self._agents)
+
+    def with_notes(self, notes: Notes) -> "Ledger":
+        same = self._agents is self._current
+        return Ledger(notes, self.current, self.current if same else self._agents)
+
+    def save(self, project: Project) -> None:
+        lines = [json.dumps(asdict(self.notes)).encode(), _as_line(self._current)]
+        if self._agents is not self._current:
+            lines.append(_as_line(self._agents))
+        files.replace(project.ledger, b"\n".join(lines) + b"\n")
+
+    @classmethod
+    def load(cls, project: Project) -> "Ledger | None":
+        lines = (files.read_if_present(project.ledger) or b"").splitlines()
+        if not lines:
+            return None
+        try:
+            written = json.loads(lines[0])
+            notes = Notes(
+                digests=tuple(written["digests"]),
+                stamp=written["stamp"],
+                visits=tuple(Visit(LoopPhase(name), *rest) for name, *rest in written["visits"]),
+                forced=written["forced"],
+                own_phases=tuple(map(tuple, written["own_phases"])),
+                superseded_tasks=tuple(written["superseded_tasks"]),
+                lifted_stops=tuple(written["lifted_stops"]),
+            )
+            ledger = cls(notes, lines[1], lines[-1])
+            _ = ledger.current
+        except (ValueError, LookupError, TypeError, Unreadable):
+            return None  # someone else edited it; the state file alone starts a new one
+        return ledger
+
+
+def _as_loop(loop: AutonomousLoop | bytes) -> AutonomousLoop:
+    return codec.decode(loop) if isinstance(loop, bytes) else loop
+
+
+def _as_line(loop: AutonomousLoop | bytes) -> bytes:
+    return loop if isinstance(loop, bytes) else codec.encode(loop, indent=None).rstrip()

@@ -1,0 +1,231 @@
+"""Reading and changing a project's loop, safely beside other writers."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from pathlib import Path
+
+from loopdeck.core.clock import timestamp
+from loopdeck.core.errors import Refused, Unreadable
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.records import LoopTask
+from loopdeck.core.project import Project
+from loopdeck.core.store import codec, files, journal
+from loopdeck.core.store.journal import Event
+from loopdeck.core.store.ledger import Ledger, Notes
+from loopdeck.core.store.reading import Reading, read_state
+
+NO_LOOP = 'There is no loop here. Start one with: loopdeck init "GOAL"'
+_WRITER_PATIENCE = 0.4  # seconds for an agent to finish writing in place
+_CLOCK_TICK_NS = 20_000_000
+
+
+@dataclass
+class Draft:
+    """A loop that is being changed. Its tasks and issues are shared: replace, never mutate."""
+
+    loop: AutonomousLoop
+    notes: Notes
+    who: str
+    events: list[Event] = field(default_factory=list)
+
+    def tell(self, kind: str, text: str) -> str:
+        """Put a line in the journal, and hand it back for the person who asked."""
+        self.events.append(Event(timestamp(), self.who, kind, text))
+        return text
+
+    def supersede(self, task: LoopTask) -> None:
+        """Note a task that is being edited or removed, so that a stale copy cannot revive it."""
+        superseded = (*self.notes.superseded_tasks[-500:], task.model_dump())
+        self.notes = replace(self.notes, superseded_tasks=superseded)
+
+
+class Store:
+    """One thread's access to the store. It remembers what it has parsed."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._known: Ledger | None = None
+        self._known_from: files.Signature = None
+        self._latest: Reading | None = None
+        self._latest_from: object = None
+        self._latest_at = 0
+
+    # Reading
+
+    def read(self) -> Reading:
+        """The state as it is now. Writes nothing, and takes no lock."""
+        project = self.project
+        sources = tuple(map(files.signature, (project.ledger, project.state, project.stop_flag)))
+        latest = self._latest
+        started = time.time_ns()
+        if latest and sources == self._latest_from and self._still_holds(latest):
+            self._latest_at = started
+            return latest
+        files.check_format(project)
+        if sources[0] != self._known_from:
+            # A deleted ledger leaves the last good state in memory.
+            self._known, self._known_from = Ledger.load(project) or self._known, sources[0]
+        self._latest = read_state(project, self._known, witnessed=latest is not None)
+        self._latest_from, self._latest_at = sources, started
+        return self._latest
+
+    def _still_holds(self, latest: Reading) -> bool:
+        """A rewrite in the same tick of the file system's clock can leave the signature as it is."""
+        source = files.signature(self.project.state)
+        if source is None or not 0 <= self._latest_at - source[3] < _CLOCK_TICK_NS:
+            return True
+        return codec.digest(files.read_if_present(self.project.state) or b"") == latest.digest
+
+    def read_patiently(self) -> Reading:
+        """Like `read`, but gives a writer who is halfway through the time to finish."""
+        deadline = time.monotonic() + _WRITER_PATIENCE
+        while (reading := self.read()).fault and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return reading
+
+    def require(self) -> tuple[AutonomousLoop, Reading]:
+        """The loop, or an error that says why there is none to work on."""
+        reading = self.read_patiently()
+        if reading.fault:
+            way_out = "Start a new loop" if reading.missing else "Fix it"
+            last_good = ", or go back to the last good state with: loopdeck restore"
+            raise Unreadable(f"{reading.fault}.\n{way_out}{last_good if reading.loop else '.'}")
+        if reading.loop is None:
+            raise Refused(NO_LOOP)
+        return reading.loop, reading
+
+    def remember(self, reading: Reading) -> None:
+        """Take a reading as known, in memory alone. For watchers that must not write."""
+        self._known = reading.ledger
+        self._latest = replace(reading, is_news=False, previous=None)
+
+    # Writing
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        files.prepare_store(self.project)
+        busy = "Another loopdeck has held the store's lock for 30 seconds. Is it suspended?"
+        with files.locked(self.project.store / "lock", patience=30, busy=busy):
+            yield
+
+    def needs_sync(self, reading: Reading) -> bool:
+        if reading.fault or reading.loop is None:
+            return False
+        flag_missing = reading.stop is not None and not self.project.stop_flag.exists()
+        return reading.is_news or not reading.in_step or flag_missing
+
+    def sync(self) -> None:
+        """Journal a foreign write, and put back into the file what a stale one dropped."""
+        with self.locked():
+            if self.needs_sync(reading := self.read()) and reading.ledger:
+                self._commit(reading, reading.ledger, [], write_state=not reading.in_step)
+
+    @contextmanager
+    def edit(self, who: str) -> Iterator[Draft]:
+        """Change the loop. Nothing is written if the block raises, or tells of no change."""
+        if not self.project.store.is_dir():
+            self.require()  # a mistaken command leaves no directory behind
+        with self.locked():
+            loop, reading = self.require()
+            assert reading.ledger is not None
+            copy = loop.model_copy(update={"tasks": [*loop.tasks], "issues": [*loop.issues]})
+            yield (draft := Draft(copy, reading.notes, who))
+            if draft.events:
+                notes = _noting_edit(draft.notes, loop, draft.loop)
+                self._commit(reading, reading.ledger.after_edit(notes, draft.loop), draft.events)
+
+    def begin(self, loop: AutonomousLoop, event: Event) -> Path | None:
+        """Make `loop` the project's loop. Returns where the one before it was archived."""
+        with self.locked():
+            reading = self.read_patiently()
+            if reading.fault and not reading.missing:
+                raise Unreadable(f"{reading.fault}.\nFix it or move it away, then try again.")
+            if reading.stop is not None:
+                raise Refused(f"A stop holds ({reading.stop}). Lift it with: loopdeck resume")
+            archived = self._archive(reading.loop) if reading.loop else None
+            notes = Notes().visiting(loop, time.time(), witnessed=True)
+            self._commit(reading, Ledger(notes, loop, loop), [event])
+            return archived
+
+    def restore(self, event: Event) -> Path | None:
+        """Write the last good state. Returns where the unreadable file was moved to."""
+        with self.locked():
+            reading = self.read_patiently()
+            if reading.ledger is None:
+                raise Refused("There is no earlier state to go back to.")
+            if not reading.fault:
+                raise Refused(f"{self.project.state_name} is readable: nothing to restore.")
+            moved = None
+            if not reading.missing:
+                moved = self.project.state.replace(self._archive_path("unreadable"))
+            self._commit(replace(reading, source=None), reading.ledger, [event])
+            return moved
+
+    def _commit(
+        self, reading: Reading, ledger: Ledger, events: list[Event], *, write_state: bool = True
+    ) -> None:
+        project, loop, data = self.project, ledger.current, b""
+        if write_state:
+            loop = loop.model_copy(update={"updated_at": timestamp()})
+            data = codec.encode(loop)
+            excess = (
+                codec.too_large(len(data))
+                or codec.too_many("tasks", len(loop.tasks))
+                or codec.too_many("issues", len(loop.issues))
+            )
+            if excess:
+                raise Refused(f"The state would be too large: {excess}.")
+            digests = (codec.digest(data), reading.digest)
+            ledger = ledger.after_edit(
+                replace(ledger.notes, digests=digests, stamp=loop.updated_at), loop
+            )
+        if reading.previous and reading.loop and reading.previous.id != reading.loop.id:
+            self._archive(reading.previous)
+        if loop.emergency_stopped and not project.stop_flag.exists():
+            raise_stop_flag(project, loop.blocker or reading.stop or "")
+        ledger.save(project)
+        if reading.stop is not None and not loop.emergency_stopped:
+            project.stop_flag.unlink(missing_ok=True)
+        self._known, self._known_from = ledger, files.signature(project.ledger)
+        self._latest_from = None
+        journal.append(project, [*reading.events, *events])
+        if write_state:
+            # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
+            state = project.state
+            files.replace(state, data, only_if=lambda: files.signature(state) == reading.source)
+
+    def _archive(self, loop: AutonomousLoop) -> Path:
+        path = self._archive_path(loop.task)
+        files.replace(path, codec.encode(loop))
+        return path
+
+    def _archive_path(self, title: str) -> Path:
+        self.project.archive.mkdir(exist_ok=True)
+        words = "-".join(re.findall(r"[a-z0-9]+", title[:40].lower())) or "loop"
+        moment = re.sub(r"\D", "", timestamp())
+        return self.project.archive / f"{moment[:8]}-{moment[8:20]}-{words}.json"
+
+
+def raise_stop_flag(project: Project, reason: str) -> None:
+    """Needs no lock and no readable state, so that nothing can stand in a stop's way."""
+    project.store.mkdir(exist_ok=True)
+    with project.stop_flag.open("r+b" if project.stop_flag.exists() else "wb") as flag:
+        flag.write(reason.encode(errors="replace") + b"\n")
+        flag.truncate()
+
+
+def _noting_edit(notes: Notes, before: AutonomousLoop, after: AutonomousLoop) -> Notes:
+    """Note what an edit replaced, so that a stale copy which still holds it is seen as stale."""
+    left, entered = (before.phase.value, before.iteration), (after.phase.value, after.iteration)
+    if left != entered:
+        # After a step back, the phases that lie ahead again are the agent's to enter.
+        passed = takewhile(lambda phase: phase != entered, (*notes.own_phases[-100:], left))
+        notes = replace(notes, own_phases=tuple(passed))
+    was_held = before.emergency_stopped or before.blocker is not None
+    if was_held and not after.emergency_stopped and after.blocker is None:
+        notes = replace(notes, lifted_stops=(*notes.lifted_stops[-20:], before.blocker))
+    return notes.visiting(after, time.time(), witnessed=True)

@@ -1,0 +1,207 @@
+"""The one way to change a loop. Keys and commands call this, and show what it returns."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from loopdeck.core.clock import timestamp
+from loopdeck.core.errors import BadInput, LoopError, Refused
+from loopdeck.core.loop import edits
+from loopdeck.core.loop.machine import MOST_ITERATIONS, AutonomousLoop
+from loopdeck.core.loop.plan import Plan
+from loopdeck.core.loop.records import Issue, LoopTask
+from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
+from loopdeck.core.project import Project
+from loopdeck.core.store import journal
+from loopdeck.core.store.changes import STATUS_VERBS
+from loopdeck.core.store.journal import OPERATOR, Event
+from loopdeck.core.store.reading import DEFAULT_STOP_REASON
+from loopdeck.core.store.store import Store, raise_stop_flag
+
+
+class Supervisor:
+    """Acts on a project's loop in the name of `who`. Each method returns what it did, in words."""
+
+    def __init__(self, project: Project, who: str = OPERATOR) -> None:
+        self.project = project
+        self.who = who
+        self.store = Store(project)
+
+    def _event(self, kind: str, text: str) -> Event:
+        return Event(timestamp(), self.who, kind, text)
+
+    # The loop
+
+    def init(self, goal: str, max_iterations: int = 8) -> str:
+        if not goal.strip():
+            raise BadInput("The goal is empty. Say what the agent should achieve.")
+        loop = AutonomousLoop(task=goal.strip()).with_max_iterations(max_iterations)
+        loop.start()
+        event = self._event("loop", f"began “{loop.task}”, now in Design")
+        if archived := self.store.begin(loop, event):
+            return f"{event.text}; the last loop is in {archived.relative_to(self.project.root)}"
+        return event.text
+
+    def restore(self) -> str:
+        event = self._event("loop", "restored the last good state")
+        if moved := self.store.restore(event):
+            return f"{event.text}; the unreadable file is {moved.relative_to(self.project.root)}"
+        return event.text
+
+    def advance(self) -> str:
+        with self.store.edit(self.who) as draft:
+            loop = draft.loop
+            if not loop.started:
+                loop.start()
+                return draft.tell("phase", "started the loop, in Design")
+            loop.advance()
+            if not loop.emergency_stopped:
+                again = loop.phase is LoopPhase.VERIFY and loop.iteration > 1
+                iteration = f", iteration {loop.iteration}" if again else ""
+                return draft.tell("phase", f"moved to {loop.phase.label}{iteration}")
+            draft.tell("stop", f"stopped: {loop.blocker}")
+        more = min(loop.max_iterations + 2, MOST_ITERATIONS)
+        raise Refused(
+            f"{loop.blocker}, so the loop is stopped.\n"
+            f"Allow more with: loopdeck resume --max-iterations {more}"
+        )
+
+    def set_phase(self, phase: LoopPhase) -> str:
+        with self.store.edit(self.who) as draft:
+            loop = draft.loop
+            loop.require_not_stopped()
+            if not loop.started:
+                loop.start()
+            elif loop.phase is phase:
+                return f"already in {phase.label}"
+            loop.set_phase(phase)
+            return draft.tell("phase", f"jumped to {phase.label}")
+
+    # Stopping
+
+    def stop(self, reason: str = "") -> str:
+        """Record the stop, then end the agent. Neither waits for a lock or a readable file."""
+        from loopdeck.core.processes.stop import end_processes
+
+        reason = reason.strip() or DEFAULT_STOP_REASON
+        try:
+            raise_stop_flag(self.project, reason)
+        finally:
+            ended = end_processes(self.project)
+        text = f"stopped ({reason}): {ended.summary}"
+        try:
+            with self.store.edit(self.who) as draft:
+                draft.loop.emergency_stop(reason)
+                draft.tell("stop", text)
+        except LoopError:
+            # The flag holds the stop, and reaches the state file once that can be read.
+            with suppress(LoopError), self.store.locked():
+                journal.append(self.project, [self._event("stop", text)])
+        if ended.survivors:
+            raise Refused(text)
+        return text
+
+    def resume(self, max_iterations: int | None = None) -> str:
+        reading = self.store.read_patiently()
+        if reading.loop is None and reading.stop is not None:
+            self.project.stop_flag.unlink(missing_ok=True)
+            return "resumed"
+        with self.store.edit(self.who) as draft:
+            loop = draft.loop
+            held = loop.emergency_stopped or loop.blocker is not None
+            if max_iterations is None:
+                if not held:
+                    raise Refused("Nothing to resume: the loop is neither stopped nor blocked.")
+            elif max_iterations < loop.iteration:
+                raise BadInput(f"The loop is in iteration {loop.iteration}: allow at least that.")
+            else:
+                loop.with_max_iterations(max_iterations)
+            loop.resume()
+            limit = "" if max_iterations is None else f", with up to {max_iterations} iterations"
+            text = draft.tell("resume", f"{'resumed' if held else 'carried on'}{limit}")
+            if loop.at_iteration_limit():
+                text += "; this is the last iteration, unless --max-iterations allows more"
+            return text
+
+    # Tasks
+
+    def add_task(
+        self,
+        id: str,
+        description: str,
+        touches: Sequence[str] = (),
+        depends_on: Sequence[str] = (),
+        verification: str = "",
+    ) -> str:
+        task = LoopTask(
+            id=id.strip(),
+            description=description.strip(),
+            touches_files=list(dict.fromkeys(touches)),
+            depends_on=list(dict.fromkeys(depends_on)),
+            verification=verification,
+        )
+        with self.store.edit(self.who) as draft:
+            edits.add_task(draft.loop, task)
+            return draft.tell("task", f"added {task.id} {task.description}")
+
+    def edit_task(self, id: str, **fields: Any) -> str:
+        with self.store.edit(self.who) as draft:
+            draft.supersede(edits.find_task(draft.loop, id))
+            task = edits.change_task(draft.loop, id, fields)
+            return draft.tell("task", f"edited {id} {task.description}")
+
+    def mark_task(self, id: str, status: TaskStatus, commit: str | None = None) -> str:
+        with self.store.edit(self.who) as draft:
+            task, caveat = edits.find_task(draft.loop, id), ""
+            if status is TaskStatus.RUNNING:
+                draft.loop.require_not_stopped()
+                if obstacle := Plan(draft.loop).obstacle(task):
+                    caveat = f", although {obstacle}"
+            fields = {"status": status, "commit_hash": commit or task.commit_hash}
+            edits.change_task(draft.loop, id, fields)
+            if commit:
+                draft.loop.record_commit(commit)
+            return draft.tell("task", f"{STATUS_VERBS[status]} {id} {task.description}{caveat}")
+
+    def remove_task(self, id: str) -> str:
+        with self.store.edit(self.who) as draft:
+            task = edits.remove_task(draft.loop, id)
+            draft.supersede(task)
+            return draft.tell("task", f"removed {id} {task.description}")
+
+    # Issues
+
+    def add_issue(
+        self,
+        description: str,
+        severity: IssueSeverity = IssueSeverity.MINOR,
+        location: str = "",
+        evidence: str = "",
+    ) -> str:
+        if not description.strip():
+            raise BadInput("The description is empty. Say what is wrong.")
+        issue = Issue(
+            description=description.strip(), severity=severity, location=location, evidence=evidence
+        )
+        with self.store.edit(self.who) as draft:
+            draft.loop.add_issue(issue)
+            return draft.tell("issue", f"reported #{issue.number} {issue.description}")
+
+    def judge_issue(
+        self, number: int, verdict: IssueVerdict, reason: str = "", *, seen: Issue | None = None
+    ) -> str:
+        """`seen` is the issue as the caller showed it, in case its number has been reused."""
+        with self.store.edit(self.who) as draft:
+            fields = {"verdict": verdict, "verdict_reason": reason or None}
+            edits.change_issue(draft.loop, number, fields, seen)
+            because = f": {reason}" if reason else ""
+            return draft.tell("issue", f"judged #{number} {verdict.label}{because}")
+
+    def mark_issue(
+        self, number: int, *, fixed: bool, commit: str | None = None, seen: Issue | None = None
+    ) -> str:
+        with self.store.edit(self.who) as draft:
+            fields = {"fixed": fixed, "fix_commit": commit}
+            issue = edits.change_issue(draft.loop, number, fields, seen)
+            verb = "fixed" if fixed else "reopened"
+            return draft.tell("issue", f"{verb} #{number} {issue.description}")
