@@ -1,0 +1,1 @@
+"""Which processes belong to a project's agents and gates, and how they are ended."""
