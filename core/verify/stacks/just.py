@@ -1,0 +1,40 @@
+"""The `build`, `lint` and `test` recipes of a justfile."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from loopdeck.core.verify.gates import Check
+from loopdeck.core.verify.stacks.folder import Folder
+from loopdeck.core.verify.stacks.recipes import GATES, Recipe
+
+MARKERS = INPUTS = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
+
+_VALUE = r"""(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|`[^`\n]*`|\([^\n]*?\)|[\w-]+)"""
+# A recipe with a parameter that needs an argument cannot be a gate, and does not match.
+_OPTIONAL_PARAMETER = rf"(?:[+*]?\$?[\w-]+ *= *{_VALUE}|\*\$?[\w-]+)"
+_RECIPE = re.compile(
+    rf"^@?(?P<name>[\w-]+)(?: +{_OPTIONAL_PARAMETER})* *:(?!=)(?P<needs>[^#\n]*).*"
+    r"(?P<body>(?:\n(?:[ \t].*|$))*)",
+    re.MULTILINE,
+)
+_ALIAS = re.compile(r"^alias +([\w-]+) *:= *([\w-]+)", re.MULTILINE)
+_REST_PARAMETER = re.compile(r"\*\$?([\w-]+) *:")
+
+
+def detect(root: Folder, detected: Sequence[Check]) -> Iterator[Check]:
+    if not (name := root.first(*MARKERS)):
+        return
+    text = root.text(name).replace("\\\n", " ")
+    recipes = {match["name"]: _recipe(match) for match in _RECIPE.finditer(text)}
+    aliases = dict(_ALIAS.findall(text))
+    for target, gate in GATES.items():
+        recipe = recipes.get(aliases.get(target, target))
+        if recipe and not recipe.only_repeats(detected):
+            yield Check(gate, f"just {target}", f"{name} has a {target} recipe")
+
+
+def _recipe(match: re.Match[str]) -> Recipe:
+    body = match["body"]
+    if rest := _REST_PARAMETER.search(match.string, match.start(), match.start("needs")):
+        body = re.sub(rf"\{{\{{ *{rest[1]} *\}}\}}", "", body)  # a gate passes no arguments
+    return Recipe(match["needs"].split(), body.splitlines())
