@@ -1,22 +1,19 @@
 """The one way to change a loop. Keys and commands call this, and show what it returns."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from loopdeck.core.clock import timestamp
-from loopdeck.core.errors import BadInput, LoopError, Refused
+from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.loop import edits
 from loopdeck.core.loop.machine import MOST_ITERATIONS, AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.project import Project
-from loopdeck.core.store import journal
 from loopdeck.core.store.changes import STATUS_VERBS
 from loopdeck.core.store.journal import OPERATOR, Event
-from loopdeck.core.store.reading import DEFAULT_STOP_REASON
-from loopdeck.core.store.store import Store, raise_stop_flag
+from loopdeck.core.store.store import Store
 
 
 class Supervisor:
@@ -76,30 +73,6 @@ class Supervisor:
                 return f"already in {phase.label}"
             loop.set_phase(phase)
             return draft.tell("phase", f"jumped to {phase.label}")
-
-    # Stopping
-
-    def stop(self, reason: str = "") -> str:
-        """Record the stop, then end the agent. Neither waits for a lock or a readable file."""
-        from loopdeck.core.processes.stop import end_processes
-
-        reason = reason.strip() or DEFAULT_STOP_REASON
-        try:
-            raise_stop_flag(self.project, reason)
-        finally:
-            ended = end_processes(self.project)
-        text = f"stopped ({reason}): {ended.summary}"
-        try:
-            with self.store.edit(self.who) as draft:
-                draft.loop.emergency_stop(reason)
-                draft.tell("stop", text)
-        except LoopError:
-            # The flag holds the stop, and reaches the state file once that can be read.
-            with suppress(LoopError), self.store.locked():
-                journal.append(self.project, [self._event("stop", text)])
-        if ended.survivors:
-            raise Refused(text)
-        return text
 
     def resume(self, max_iterations: int | None = None) -> str:
         reading = self.store.read_patiently()

@@ -57,7 +57,8 @@ def find_conflicts(touches: Sequence[tuple[str, Sequence[str]]]) -> list[Conflic
 
 def _alternatives(path: str) -> list[str]:
     """`a.{js,ts}` as `a.js` and `a.ts`."""
-    found, waiting = [], [path]
+    found: list[str] = []
+    waiting = [path]
     while waiting:
         path = waiting.pop()
         if len(found) + len(waiting) < _MOST_ALTERNATIVES and (braces := _BRACES.search(path)):

@@ -22,7 +22,7 @@ def diagnose(loop: "AutonomousLoop") -> str:
         f"- Tasks done: {len(loop.tasks) - len(unfinished)}/{len(loop.tasks)}",
         f"- Issues fixed: {loop.fixed_issue_count()}/{len(loop.issues)}",
         f"- Last verification: {_verification(loop)}",
-        f"- Last commit: {loop.last_commit or 'none'}, tree {'clean' if loop.git_clean else 'dirty'}",
+        f"- Last commit: {loop.last_commit or 'none'}{'' if loop.git_clean else ', dirty tree'}",
     ]
     tasks = [f"{task.id} ({task.status}): {task.description}" for task in unfinished]
     issues = [

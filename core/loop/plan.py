@@ -18,6 +18,7 @@ class Plan:
         self.tasks = loop.tasks
         self.batches = loop.batches
         self._conflicts: dict[int, dict[str, list[Conflict]]] = {}
+        self._progress: dict[int, tuple[TaskStatus, int]] = {}
 
     @cached_property
     def by_id(self) -> dict[str, LoopTask]:
@@ -51,6 +52,20 @@ class Plan:
         if batch not in self._conflicts:
             self._conflicts[batch] = _by_task(self.batches[batch].conflicts())
         return self._conflicts[batch]
+
+    def batch_of(self, task: LoopTask) -> int:
+        return self._batch_positions[id(task)]
+
+    @cached_property
+    def _batch_positions(self) -> dict[int, int]:
+        return {id(task): n for n, batch in enumerate(self.batches) for task in batch.tasks}
+
+    def batch_progress(self, batch: int) -> tuple[TaskStatus, int]:
+        """The status of the batch at this position, and how many of its tasks are done."""
+        if batch not in self._progress:
+            statuses = [task.status for task in self.batches[batch].tasks]
+            self._progress[batch] = self.batches[batch].progress(), statuses.count(TaskStatus.DONE)
+        return self._progress[batch]
 
     def unmet(self, task: LoopTask) -> list[str]:
         """The dependencies that are not done."""

@@ -34,7 +34,9 @@ def too_many(noun: str, number: int) -> str | None:
     return None
 
 
-def decode(data: bytes, written_at: str = "", known: AutonomousLoop | None = None) -> AutonomousLoop:
+def decode(
+    data: bytes, written_at: str = "", known: AutonomousLoop | None = None
+) -> AutonomousLoop:
     """Read a state file. What it leaves out is filled in the same way at every reading."""
     with _collector_paused():
         document = _parse(data)

@@ -88,3 +88,12 @@ def prepare_store(project: Project) -> None:
     for name, text in ((".gitignore", "*\n"), ("version", f"{FORMAT_VERSION}\n")):
         if not read_if_present(project.store / name):
             (project.store / name).write_text(text)
+
+
+@contextmanager
+def store_lock(project: Project) -> Iterator[None]:
+    """Held for every write of the state, the ledger and the journal."""
+    prepare_store(project)
+    busy = "Another loopdeck has held the store's lock for 30 seconds. Is it suspended?"
+    with locked(project.store / "lock", patience=30, busy=busy):
+        yield

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from loopdeck.core.clock import timestamp
 from loopdeck.core.project import Project
-from loopdeck.core.store.files import read_if_present
+from loopdeck.core.store.files import read_if_present, store_lock
 from loopdeck.core.text import shorten
 
 OPERATOR, AGENT, GATES, LOOPDECK = "operator", "agent", "gates", "loopdeck"
@@ -46,6 +47,12 @@ def append(project: Project, events: Iterable[Event]) -> None:
         file.write(data)
     if size + len(data) > MOST_BYTES:
         project.journal.replace(_older(project))
+
+
+def record(project: Project, who: str, kind: str, text: str) -> None:
+    """Journal something that changes no state."""
+    with store_lock(project):
+        append(project, [Event(timestamp(), who, kind, text)])
 
 
 def _older(project: Project) -> Path:

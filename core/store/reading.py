@@ -13,8 +13,7 @@ from loopdeck.core.store.changes import describe_changes
 from loopdeck.core.store.journal import AGENT, Event
 from loopdeck.core.store.ledger import Ledger, Notes
 from loopdeck.core.store.merge import echoes_lifted_stop, merge
-
-DEFAULT_STOP_REASON = "Stopped by the operator"
+from loopdeck.core.store.stop_flag import DEFAULT_REASON, read_stop_flag
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ class Reading:
 
 def read_state(project: Project, known: Ledger | None, *, witnessed: bool) -> Reading:
     """Read without writing. `witnessed` says that no earlier foreign write was missed."""
-    flag = files.read_if_present(project.stop_flag)
-    stop = None if flag is None else flag.decode(errors="replace").strip() or DEFAULT_STOP_REASON
+    stop = read_stop_flag(project)
     try:
         data, source = _read_file(project)
         digest = codec.digest(data)
@@ -114,7 +112,7 @@ def _holding_stop(reading: Reading, known: Ledger | None) -> Reading:
     stop = reading.stop
     for ledger in (known, reading.ledger):
         if stop is None and ledger and ledger.current.emergency_stopped:
-            stop = ledger.current.blocker or "Stopped, with no reason given"
+            stop = ledger.current.blocker or DEFAULT_REASON
     ledger = reading.ledger
     if stop is None or ledger is None:
         return reading

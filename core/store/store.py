@@ -17,6 +17,7 @@ from loopdeck.core.store import codec, files, journal
 from loopdeck.core.store.journal import Event
 from loopdeck.core.store.ledger import Ledger, Notes
 from loopdeck.core.store.reading import Reading, read_state
+from loopdeck.core.store.stop_flag import raise_stop_flag
 
 NO_LOOP = 'There is no loop here. Start one with: loopdeck init "GOAL"'
 _WRITER_PATIENCE = 0.4  # seconds for an agent to finish writing in place
@@ -74,7 +75,7 @@ class Store:
         return self._latest
 
     def _still_holds(self, latest: Reading) -> bool:
-        """A rewrite in the same tick of the file system's clock can leave the signature as it is."""
+        """A rewrite in the same tick of the file system's clock can keep the same signature."""
         source = files.signature(self.project.state)
         if source is None or not 0 <= self._latest_at - source[3] < _CLOCK_TICK_NS:
             return True
@@ -105,13 +106,6 @@ class Store:
 
     # Writing
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        files.prepare_store(self.project)
-        busy = "Another loopdeck has held the store's lock for 30 seconds. Is it suspended?"
-        with files.locked(self.project.store / "lock", patience=30, busy=busy):
-            yield
-
     def needs_sync(self, reading: Reading) -> bool:
         if reading.fault or reading.loop is None:
             return False
@@ -120,7 +114,7 @@ class Store:
 
     def sync(self) -> None:
         """Journal a foreign write, and put back into the file what a stale one dropped."""
-        with self.locked():
+        with files.store_lock(self.project):
             if self.needs_sync(reading := self.read()) and reading.ledger:
                 self._commit(reading, reading.ledger, [], write_state=not reading.in_step)
 
@@ -129,7 +123,7 @@ class Store:
         """Change the loop. Nothing is written if the block raises, or tells of no change."""
         if not self.project.store.is_dir():
             self.require()  # a mistaken command leaves no directory behind
-        with self.locked():
+        with files.store_lock(self.project):
             loop, reading = self.require()
             assert reading.ledger is not None
             copy = loop.model_copy(update={"tasks": [*loop.tasks], "issues": [*loop.issues]})
@@ -140,7 +134,7 @@ class Store:
 
     def begin(self, loop: AutonomousLoop, event: Event) -> Path | None:
         """Make `loop` the project's loop. Returns where the one before it was archived."""
-        with self.locked():
+        with files.store_lock(self.project):
             reading = self.read_patiently()
             if reading.fault and not reading.missing:
                 raise Unreadable(f"{reading.fault}.\nFix it or move it away, then try again.")
@@ -153,7 +147,7 @@ class Store:
 
     def restore(self, event: Event) -> Path | None:
         """Write the last good state. Returns where the unreadable file was moved to."""
-        with self.locked():
+        with files.store_lock(self.project):
             reading = self.read_patiently()
             if reading.ledger is None:
                 raise Refused("There is no earlier state to go back to.")
@@ -208,14 +202,6 @@ class Store:
         words = "-".join(re.findall(r"[a-z0-9]+", title[:40].lower())) or "loop"
         moment = re.sub(r"\D", "", timestamp())
         return self.project.archive / f"{moment[:8]}-{moment[8:20]}-{words}.json"
-
-
-def raise_stop_flag(project: Project, reason: str) -> None:
-    """Needs no lock and no readable state, so that nothing can stand in a stop's way."""
-    project.store.mkdir(exist_ok=True)
-    with project.stop_flag.open("r+b" if project.stop_flag.exists() else "wb") as flag:
-        flag.write(reason.encode(errors="replace") + b"\n")
-        flag.truncate()
 
 
 def _noting_edit(notes: Notes, before: AutonomousLoop, after: AutonomousLoop) -> Notes:

@@ -88,8 +88,9 @@ def run_folder(project: Project, number: int) -> Path:
     return project.runs / str(number)
 
 
-def log_path(project: Project, number: int, position: int) -> Path:
-    return run_folder(project, number) / f"{position}.log"
+def log_paths(project: Project, run: Run) -> list[Path]:
+    folder = run_folder(project, run.number)
+    return [folder / f"{n + 1}-{check.gate}.log" for n, check in enumerate(run.checks)]
 
 
 def cancel_path(project: Project, number: int) -> Path:

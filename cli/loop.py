@@ -1,0 +1,45 @@
+"""Commands that move the loop."""
+
+import click
+
+from loopdeck.cli.common import Command, say, start, supervisor
+from loopdeck.core.loop.vocabulary import LoopPhase
+from loopdeck.core.project import Project
+
+
+@click.command(cls=Command)
+@click.argument("goal", nargs=-1, required=True)
+@click.option("--max-iterations", type=int, default=8, show_default=True, metavar="N")
+def init(goal: tuple[str, ...], max_iterations: int) -> None:
+    """Start a loop in Design, archiving any earlier one."""
+    here = Project.find(start(), within_repository=True)
+    say(supervisor(here).init(" ".join(goal), max_iterations))
+
+
+@click.command(cls=Command)
+def advance() -> None:
+    """Go to the next phase."""
+    say(supervisor().advance())
+
+
+@click.command(cls=Command)
+@click.argument("name")
+def phase(name: str) -> None:
+    """Jump to a phase.
+
+    NAME is design, plan, implement, verify, re_validate, fix or done.
+    """
+    say(supervisor().set_phase(LoopPhase.parse(name, "phase")))
+
+
+@click.command(cls=Command)
+@click.option("--max-iterations", type=int, metavar="N", help="Set a new limit too.")
+def resume(max_iterations: int | None) -> None:
+    """Lift a stop or a blocker."""
+    say(supervisor().resume(max_iterations))
+
+
+@click.command(cls=Command)
+def restore() -> None:
+    """Replace a broken or missing state file with the last good state."""
+    say(supervisor().restore())

@@ -1,0 +1,135 @@
+"""Views of a project, each rebuilt only as far as its files have changed."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from loopdeck.core.errors import LoopError, explain
+from loopdeck.core.loop.plan import Plan
+from loopdeck.core.processes.registry import live_agents
+from loopdeck.core.project import Project
+from loopdeck.core.store import files
+from loopdeck.core.store.journal import JournalReader
+from loopdeck.core.store.store import Store
+from loopdeck.core.verify import runs
+from loopdeck.core.verify.logs import Log, LogFollower
+from loopdeck.core.verify.proof import judge
+from loopdeck.core.view import View
+
+FAULT_GRACE = 0.7  # seconds: a file that is being written in place is broken for a moment
+
+
+class Feed:
+    """Used by one thread at a time."""
+
+    def __init__(self, project: Project, *, read_only: bool = False) -> None:
+        self.project = project
+        self.read_only = read_only
+        self.store = Store(project)
+        self.view = View(project)
+        self._journal = JournalReader(project)
+        self._journal_lines: Sequence[bytes] = ()
+        self._unjournalled: list[bytes] = []
+        self._fault_since: float | None = None
+        self._runs: tuple[runs.Run, ...] = ()
+        self._runs_from: files.Signature = None
+        self._followers: tuple[object, list[LogFollower]] = (None, [])
+        self._gates_from: object = None
+
+    @property
+    def fault_is_pending(self) -> bool:
+        return self._fault_since is not None and self.view.fault is None
+
+    def glance(self) -> View:
+        """The view without its long parts: the logs and the journal."""
+        self._update(**self._look_at_state())
+        self._update(runs=self._look_at_runs(), agents=live_agents(self.project))
+        self._update(proof=judge(self.view.loop, self.view.runs))
+        return self.view
+
+    def look(self) -> View:
+        """The view now: the same object as last time if nothing has changed."""
+        self._update(logs=self._look_at_logs(self.glance().run))
+        if (lines := self._journal.read()) is not self._journal_lines:
+            self._journal_lines, self._unjournalled = lines, []
+            self._update(journal=lines)
+        return self.view
+
+    def catch_up(self) -> View:
+        """The slower work that can wait until a view is on the screen."""
+        self._update(**self._look_at_gates())
+        with suppress(LoopError):  # `look` shows it
+            self._take_in_news()
+        return self.look()
+
+    def _update(self, **parts: Any) -> None:
+        changed = {
+            name: value
+            for name, value in parts.items()
+            if value is not (old := getattr(self.view, name))
+            and (name in ("loop", "journal", "logs") or value != old)
+        }
+        if changed:
+            self.view = replace(self.view, **changed)
+
+    def _look_at_state(self) -> dict[str, Any]:
+        try:
+            reading = self.store.read()
+        except (LoopError, OSError) as error:
+            return {"fault": explain(error)}
+        parts: dict[str, Any] = {"stop": reading.stop, "notes": reading.notes, "fault": None}
+        if reading.loop is not self.view.loop:
+            parts |= {"loop": reading.loop, "plan": reading.loop and Plan(reading.loop)}
+        if reading.fault is None:
+            self._fault_since = None
+            return parts
+        if self._fault_since is None:
+            source = files.signature(self.project.state)
+            first_look = self.view.gates is None
+            age = (time.time() - source[2] / 1e9 if source else FAULT_GRACE) if first_look else 0
+            self._fault_since = time.monotonic() - max(age, 0)
+        if time.monotonic() - self._fault_since >= FAULT_GRACE:
+            parts["fault"] = reading.fault
+        return parts
+
+    def _take_in_news(self) -> None:
+        reading = self.store.read()
+        # Merely looking at a stray state file leaves no directory beside it.
+        if not self.read_only and self.project.store.is_dir() and self.store.needs_sync(reading):
+            with suppress(OSError):  # a store that cannot be written can still be watched
+                return self.store.sync()
+        if reading.is_news:
+            self._unjournalled = [*self._unjournalled[-5000:], *(e.line() for e in reading.events)]
+            self._update(journal=[*self._journal_lines, *self._unjournalled])
+            self.store.remember(reading)
+        return None
+
+    def _look_at_runs(self) -> tuple[runs.Run, ...]:
+        source = files.signature(self.project.run_history)
+        live = bool(self._runs) and self._runs[-1].state == "running"
+        if source != self._runs_from or (live and not runs.runner_is_alive(self.project)):
+            self._runs, self._runs_from = runs.load_runs(self.project), source
+        loop_id = self.view.loop.id if self.view.loop else ""
+        return tuple(run for run in self._runs if run.loop == loop_id)
+
+    def _look_at_logs(self, run: runs.Run | None) -> Sequence[Log]:
+        if (latest := run and (run.number, run.started)) != self._followers[0]:
+            paths = runs.log_paths(self.project, run) if run else []
+            self._followers = (latest, [LogFollower(path) for path in paths])
+        logs = tuple(follower.read() for follower in self._followers[1])
+        return self.view.logs if list(map(id, logs)) == list(map(id, self.view.logs)) else logs
+
+    def _look_at_gates(self) -> dict[str, Any]:
+        from loopdeck.core.verify.gates import GatePlan
+        from loopdeck.core.verify.planning import plan_gates, plan_inputs
+
+        sources = [files.signature(path) for path in plan_inputs(self.project)]
+        if sources == self._gates_from:
+            return {}
+        self._gates_from = sources
+        try:
+            return {"gates": plan_gates(self.project), "gates_fault": None}
+        except (LoopError, OSError) as error:
+            return {"gates": GatePlan(), "gates_fault": explain(error)}

@@ -1,0 +1,96 @@
+"""Keeping a feed's view current, on threads of its own."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from loopdeck.core.feed import Feed
+from loopdeck.core.view import View
+
+_IDLE_POLL = 0.5  # seconds; covers mounts without file events, and agents that end silently
+_BUSY_POLL = 0.04  # while gates print, or a fault is about to be shown
+_DRAW_TIME = 0.03  # left to the screen before bookkeeping competes with it
+
+
+class Watcher:
+    def __init__(self, feed: Feed, deliver: Callable[[View], object]) -> None:
+        self._feed = feed
+        self._deliver = deliver
+        self._delivered = feed.view
+        self._looking = threading.Lock()
+        self._woken = threading.Event()
+        self._ended = threading.Event()
+        self._threads = [
+            threading.Thread(target=work, daemon=True) for work in (self._follow, self._listen)
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def end(self) -> None:
+        self._ended.set()
+        self._woken.set()
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(timeout=2)
+
+    def catch_up(self) -> None:
+        """Deliver a view with nothing left for later. Any thread may call this."""
+        self._show(self._feed.catch_up)
+
+    def _show(self, look: Callable[[], View]) -> bool:
+        with self._looking:
+            view = look()
+            if fresh := view is not self._delivered:
+                self._delivered = view
+                self._deliver(view)
+        return fresh
+
+    def _follow(self) -> None:
+        feed, caught_up = self._feed, time.monotonic()
+        while not self._ended.is_set():
+            self._woken.clear()
+            changed = self._show(feed.look)
+            overdue = time.monotonic() - caught_up > _IDLE_POLL
+            if changed and self._woken.wait(_DRAW_TIME) and not overdue:
+                continue
+            self.catch_up()
+            caught_up = time.monotonic()
+            busy = feed.view.verifying or feed.fault_is_pending
+            self._woken.wait(_BUSY_POLL if busy else _IDLE_POLL)
+
+    def _listen(self) -> None:
+        from watchfiles import watch
+
+        # Directories are watched, since a watch on a file ends at its first rename. A watch on a
+        # directory ends silently with it, so the watch is set up anew when they change.
+        while not self._ended.is_set():
+            directories = self._directories()
+            try:
+                for changes in watch(
+                    *directories,
+                    watch_filter=lambda _, path: not path.endswith(".draft"),
+                    debounce=25,
+                    step=5,
+                    stop_event=self._ended,
+                    rust_timeout=1000,
+                    yield_on_timeout=True,
+                    recursive=False,
+                ):
+                    if changes:
+                        self.wake()
+                    gone = any(Path(path) in directories for _, path in changes)
+                    if gone or directories != self._directories():
+                        break
+            except (OSError, RuntimeError, ValueError):
+                self._ended.wait(1)  # out of watches, or no directory: polling carries on alone
+
+    def _directories(self) -> list[Path]:
+        project = self._feed.project
+        present = [path for path in {project.store, project.state.parent} if path.is_dir()]
+        return sorted(present) or [project.root]

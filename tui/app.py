@@ -1,0 +1,181 @@
+"""The app: it wires the feed to the screens, and the keys to the actions."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cached_property
+from inspect import isawaitable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.notifications import SeverityLevel
+
+from loopdeck.core.clock import Clock
+from loopdeck.core.errors import LoopError, Refused, explain
+from loopdeck.core.feed import Feed
+from loopdeck.core.project import Project
+from loopdeck.core.text import printable, shorten
+from loopdeck.core.view import View
+from loopdeck.core.watcher import Watcher
+from loopdeck.themes import DEFAULT
+from loopdeck.tui.actions import ACTIONS
+from loopdeck.tui.deck import Deck
+from loopdeck.tui.footer import Footer
+from loopdeck.tui.navigation import Navigation
+from loopdeck.tui.panel import Panel
+from loopdeck.tui.stage import Stage
+from loopdeck.tui.theming import textual_theme
+
+if TYPE_CHECKING:
+    from loopdeck.tui.controls import Controls
+
+_KEYS_WHILE_TYPING = ("enter", "tab", "escape", "ctrl+c", "up", "down", "pageup", "pagedown")
+
+
+class ViewChanged(Message):
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, ViewChanged)
+
+
+class Dashboard(App[None], inherit_bindings=False):
+    TITLE = "loopdeck"
+    CSS_PATH = Path(__file__).with_name("dashboard.tcss")
+    ENABLE_COMMAND_PALETTE = False  # it has an action of its own
+    # Priority bindings run one by one, in order: a key typed ahead never overtakes a dialog.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, f"key('{action.id}', '{key}')", action.help, priority=True, id=action.id)
+        for action in ACTIONS.values()
+        for key in action.keys
+    ]
+
+    def __init__(
+        self,
+        project: Project,
+        *,
+        read_only: bool = False,
+        theme: str = DEFAULT,
+        clock: Clock | None = None,
+        badge: str = "",
+        on_ready: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__()
+        self.use_theme(theme)
+        self.animation_level = "none"
+        self.read_only = read_only
+        self.feed = Feed(project, read_only=read_only)
+        self.view = self.feed.look()
+        self.watcher = Watcher(self.feed, self._deliver)
+        badge = badge or ("read-only" if read_only else "")
+        self.deck = Deck(self.view, clock or Clock(), read_only=read_only, badge=badge)
+        self.navigation = Navigation(self)
+        self._latest = self.view
+        self._when_ready = on_ready
+
+    @cached_property
+    def controls(self) -> "Controls":
+        from loopdeck.tui.controls import Controls  # the first frame does not need them
+
+        return Controls(self)
+
+    @property
+    def stage(self) -> Stage:
+        """The topmost screen of panels."""
+        return next(s for s in reversed(self.screen_stack) if isinstance(s, Stage))
+
+    def get_default_screen(self) -> Deck:
+        return self.deck
+
+    def use_theme(self, name: str) -> None:
+        self.register_theme(textual_theme(name))
+        self.theme = name
+
+    # Views
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self.deck.tick)
+        self._spinner = self.set_interval(0.1, self.deck.tick, pause=not self.view.verifying)
+
+    def on_ready(self) -> None:
+        self._when_ready()
+        self.watcher.start()
+
+    def on_unmount(self) -> None:
+        self.watcher.end()
+
+    async def caught_up(self) -> None:
+        """Wait until the screen shows all that the files held when this was called."""
+        await asyncio.to_thread(self.watcher.catch_up)
+        self.on_view_changed()
+
+    def _deliver(self, view: View) -> None:
+        self._latest = view
+        self.post_message(ViewChanged())
+
+    def on_view_changed(self) -> None:
+        if self._latest is self.view:
+            return
+        self.view = self._latest
+        for screen in self.screen_stack:
+            if isinstance(screen, Stage):
+                screen.show(self.view)
+        if self.view.verifying:
+            self._spinner.resume()
+        else:
+            self._spinner.pause()
+
+    # Keys
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action != "key" or parameters[1] == "ctrl+x":
+            return True
+        if not isinstance(screen := self.screen, Stage):
+            return False
+        return not screen.typing or parameters[1] in _KEYS_WHILE_TYPING
+
+    async def action_key(self, id: str, key: str) -> None:
+        stage = self.stage
+        if stage.typing and key in ("enter", "tab", "escape", "ctrl+c"):
+            await stage.end_filter(keep=key in ("enter", "tab"))
+        else:
+            await self.action_do(id)
+
+    async def action_do(self, id: str) -> None:
+        action = ACTIONS[id]
+        try:
+            if action.changes and self.read_only:
+                raise Refused("This dashboard is read-only.")
+            if obstacle := action.obstacle(self.view):
+                raise Refused(obstacle)
+            outcome = getattr(self.controls if action.changes else self.navigation, id)()
+            if isawaitable(outcome):
+                await outcome
+        except (LoopError, OSError) as error:
+            self.refuse(explain(error))
+        self.deck.selection_changed()
+
+    async def on_footer_chosen(self, message: Footer.Chosen) -> None:
+        await self.action_do(message.action.id)
+
+    async def on_panel_clicked(self, message: Panel.Clicked) -> None:
+        if message.panel in self.deck.panels:
+            if self.deck.typing:
+                await self.deck.end_filter(keep=True)
+            self.deck.focus_panel(self.deck.panels.index(message.panel))
+            self.deck.selection_changed()
+            if message.twice:
+                await self.action_do("details")
+
+    # Messages for the person
+
+    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+        lines = shorten(text[:1].upper() + text[1:], 600).splitlines()
+        self.clear_notifications()
+        timeout = 3 + len(text) / 25
+        self.notify(
+            "\n".join(map(printable, lines)), severity=severity, timeout=timeout, markup=False
+        )
+
+    def refuse(self, text: str) -> None:
+        self.tell(text, "warning")

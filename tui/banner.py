@@ -1,0 +1,72 @@
+"""Bands across the dashboard for what must be seen from across a room."""
+
+from typing import NamedTuple
+
+from loopdeck.core.loop.vocabulary import LoopPhase
+from loopdeck.core.text import count
+from loopdeck.core.verify.proof import Proof
+from loopdeck.core.view import View
+from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.rows import Row, fit, spread, wrap
+
+_WHY_UNVERIFIED = {
+    Proof.NONE: "The gates have never run.",
+    Proof.REPORTED: "The result in the state file is only the agent's word.",
+    Proof.RED: "The last run of the gates failed.",
+}
+
+
+class Notice(NamedTuple):
+    colour: str
+    headline: str
+    text: str
+    way_out: str = ""
+
+
+def notices(view: View) -> list[Notice]:
+    """The most urgent first."""
+    found, loop = [], view.loop
+    if view.stop is not None:
+        found.append(Notice("error", "■ STOPPED", view.stop, "r resumes"))
+    elif loop and loop.blocker:
+        found.append(Notice("warning", "! BLOCKED", loop.blocker, "r clears"))
+    if view.fault and loop:
+        text = f"{view.fault}. This is the last good state."
+        found.append(Notice("warning", "! BROKEN FILE", text, "R restores it"))
+    if view.plan and (faults := list(dict.fromkeys(view.plan.faults.values()))):
+        more = f", and {count(len(faults) - 1, 'other fault')}" if len(faults) > 1 else ""
+        found.append(Notice("warning", "! PLAN", faults[0] + more))
+    if view.done_unverified:
+        found.append(
+            Notice("warning", "! Done, unverified", _WHY_UNVERIFIED[view.proof], "v verifies")
+        )
+    elif loop and loop.phase is LoopPhase.DONE:
+        text = f"loopdeck ran the gates, and they passed. {count(loop.iteration, 'iteration')}."
+        found.append(Notice("success", "✓ Done, verified", text))
+    return found
+
+
+class Banner(Canvas):
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self.notices = notices(view)
+        self.roomy = False
+
+    def rows_for(self, width: int) -> list[Row]:
+        rows: list[Row] = []
+        for place, (colour, headline, text, way_out) in enumerate(self.notices):
+            style = f"background on {colour}"
+            fill, lead = (" ", style), (f" {headline}  ", f"bold {style}")
+            keys: Row = [(f"{way_out} ", f"bold {style}")] if way_out and width >= 70 else []
+            room = width - len(lead[0]) - (len(way_out) + 3 if keys else 1)
+            first, *rest = wrap(" ".join(text[:1000].split()), room) or [""]
+            band = [spread([lead, (first, style)], keys, width, fill)]
+            if rest:
+                band.append(fit([(" " * len(lead[0]) + " ".join(rest), style)], width, fill))
+            if self.roomy and place == 0:
+                band = [[("▄" * width, colour)], *band, [("▀" * width, colour)]]
+            rows += band
+        return rows
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        return self.rows_for(width)

@@ -1,0 +1,221 @@
+"""What each action does to the loop. All of it goes through the supervisor."""
+
+import asyncio
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import SuspendNotSupported
+
+from loopdeck.core.errors import BadInput, LoopError, Refused, explain
+from loopdeck.core.loop.machine import MOST_ITERATIONS
+from loopdeck.core.loop.records import Issue, LoopTask
+from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase, TaskStatus
+from loopdeck.core.stop import emergency_stop
+from loopdeck.core.store.journal import OPERATOR
+from loopdeck.core.supervisor import Supervisor
+from loopdeck.core.verify.background import BackgroundRun
+from loopdeck.core.verify.runs import cancel_run
+from loopdeck.tui.editor import editor_command
+from loopdeck.tui.forms import Field, Form, Menu
+
+if TYPE_CHECKING:
+    from loopdeck.tui.app import Dashboard
+
+Change = Callable[[Supervisor], str]
+
+
+class Controls:
+    def __init__(self, app: "Dashboard") -> None:
+        self.app = app
+        self._supervisor = Supervisor(app.view.project)
+        self._turn = asyncio.Lock()  # changes happen in the order of their keys
+        self._run: BackgroundRun | None = None
+
+    async def _change(self, change: Change, *, announce: bool = True) -> None:
+        async with self._turn:
+            try:
+                said = await asyncio.to_thread(change, self._supervisor)
+            finally:
+                self.app.watcher.wake()
+        if announce:
+            self.app.tell(said)
+
+    def _later(self, work: Awaitable[object]) -> None:
+        """Carry on without holding up the keys."""
+
+        async def report_refusal() -> None:
+            try:
+                await work
+            except (LoopError, OSError) as error:
+                self.app.refuse(explain(error))
+
+        self.app.run_worker(report_refusal())
+
+    def _quietly(self, change: Change) -> None:
+        """For a change that shows on the screen by itself."""
+        self._later(self._change(change, announce=False))
+
+    async def _ask(self, dialog: Form | Menu) -> None:
+        await self.app.push_screen(dialog)
+
+    # The loop
+
+    async def advance(self) -> None:
+        if self.app.view.loop is None:
+            await self.new_loop()
+        else:
+            self._quietly(Supervisor.advance)
+
+    async def new_loop(self) -> None:
+        intro = "The current loop goes to .loopdeck/archive." if self.app.view.loop else ""
+        fields = [Field("Goal", placeholder="what the agent should achieve")]
+
+        async def submit(goal: str) -> None:
+            await self._change(lambda supervisor: supervisor.init(goal), announce=False)
+
+        await self._ask(Form("Start a loop", fields, submit, verb="starts", intro=intro))
+
+    async def jump(self) -> None:
+        def go(phase: LoopPhase) -> None:
+            self._quietly(lambda supervisor: supervisor.set_phase(phase))
+
+        choices: dict[str, tuple[str, Callable[[], object]]] = {
+            str(phase.rank + 1): (phase.label, partial(go, phase)) for phase in LoopPhase
+        }
+        await self._ask(Menu("Jump to a phase", choices))
+
+    def restore(self) -> None:
+        self._later(self._change(Supervisor.restore))
+
+    async def stop(self) -> None:
+        if self.app.screen.has_class("danger"):
+            return
+
+        async def submit(reason: str) -> None:
+            self._later(self._stop(reason))
+
+        intro = "Ends the agent, all that it started, and any running gates."
+        fields = [Field("Reason", placeholder="optional")]
+        await self._ask(
+            Form("Emergency stop", fields, submit, verb="stops", intro=intro, danger=True)
+        )
+
+    async def _stop(self, reason: str) -> None:
+        # A stop never waits its turn.
+        said = await asyncio.to_thread(emergency_stop, self.app.view.project, OPERATOR, reason)
+        self.app.watcher.wake()
+        self.app.tell(said)
+
+    async def resume(self) -> None:
+        loop = self.app.view.loop
+        if loop is None or not loop.at_iteration_limit():
+            self._quietly(Supervisor.resume)
+            return
+
+        async def submit(limit: str) -> None:
+            if not re.fullmatch(r"[0-9]{1,9}", limit):
+                raise BadInput(f"The limit is a whole number, up to {MOST_ITERATIONS}.")
+            await self._change(lambda supervisor: supervisor.resume(int(limit)))
+
+        intro = f"All {loop.max_iterations} iterations are spent. Allow more?"
+        fields = [Field("New limit", str(min(loop.iteration + 2, MOST_ITERATIONS)))]
+        await self._ask(Form("Resume", fields, submit, verb="resumes", intro=intro))
+
+    def verify(self) -> None:
+        if self._run:
+            self._run.cancel()
+        elif self.app.view.verifying:
+            cancel_run(self.app.view.project)
+        else:
+            self._run = BackgroundRun(self.app.view.project, OPERATOR)
+            self._later(self._see_through(self._run))
+
+    async def _see_through(self, run: BackgroundRun) -> None:
+        try:
+            await asyncio.to_thread(run.wait)
+        finally:
+            run.cancel()  # the dashboard may be quitting
+            self._run = None
+            self.app.watcher.wake()
+
+    # Tasks
+
+    async def add_task(self) -> None:
+        assert self.app.view.plan is not None
+        fields = [
+            Field("Description", placeholder="what is to be done"),
+            Field("Id", self.app.view.plan.suggested_id()),
+            Field("Files", placeholder="src/a.py, docs/"),
+            Field("Depends on", placeholder="T1, T2"),
+            Field("Done when", placeholder="how to tell, in words"),
+        ]
+
+        async def submit(description: str, id: str, files: str, needs: str, check: str) -> None:
+            paths, ids = (
+                _split(files, "," if "," in files else None),
+                _split(needs.replace(",", " ")),
+            )
+            await self._change(lambda s: s.add_task(id, description, paths, ids, check))
+
+        await self._ask(Form("Add a task", fields, submit))
+
+    async def mark_task(self) -> None:
+        task = self.app.stage.panel.subject
+        if not isinstance(task, LoopTask):
+            raise Refused("Select a task first, in the batches (1).")
+
+        def mark(status: TaskStatus) -> Callable[[], None]:
+            return lambda: self._quietly(lambda supervisor: supervisor.mark_task(task.id, status))
+
+        choices: dict[str, tuple[str, Callable[[], object]]] = {
+            status.value[0]: (status.value, mark(status)) for status in TaskStatus
+        }
+        removal = partial(self._change, lambda supervisor: supervisor.remove_task(task.id))
+        choices["x"] = ("remove it from the plan", lambda: self._later(removal()))
+        await self._ask(Menu(f"Mark {task.id}", choices))
+
+    # Issues
+
+    def _issue(self) -> Issue:
+        issue = self.app.stage.panel.subject
+        if not isinstance(issue, Issue):
+            raise Refused("Select an issue first, in the issues (3).")
+        return issue
+
+    def _judge(self, verdict: IssueVerdict) -> None:
+        issue = self._issue()
+        self._quietly(lambda supervisor: supervisor.judge_issue(issue.number, verdict, seen=issue))
+
+    def confirm(self) -> None:
+        self._judge(IssueVerdict.CONFIRMED)
+
+    def dismiss(self) -> None:
+        self._judge(IssueVerdict.FALSE_POSITIVE)
+
+    def defer(self) -> None:
+        self._judge(IssueVerdict.DEFERRED)
+
+    def question(self) -> None:
+        self._judge(IssueVerdict.NEEDS_CONTEXT)
+
+    def toggle_fixed(self) -> None:
+        issue = self._issue()
+        self._quietly(lambda s: s.mark_issue(issue.number, fixed=not issue.fixed, seen=issue))
+
+    def edit(self) -> None:
+        project = self.app.view.project
+        command = editor_command(self.app.stage.panel.subject, project.root, os.environ)
+        try:
+            with self.app.suspend():
+                subprocess.run(command, cwd=project.root, check=False)
+        except SuspendNotSupported:
+            raise Refused(f"There is no terminal here to run {shlex.join(command)} in.") from None
+
+
+def _split(names: str, separator: str | None = None) -> Sequence[str]:
+    return [name.strip() for name in names.split(separator) if name.strip()]

@@ -1,0 +1,60 @@
+"""Running the dashboard in a terminal, or taking its picture."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+from loopdeck.core.errors import BadInput
+from loopdeck.core.project import Project
+from loopdeck.tui.app import Dashboard
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput("The dashboard needs a terminal. In a script, use: loopdeck status")
+
+
+def run_dashboard(
+    project: Project,
+    *,
+    read_only: bool,
+    theme: str,
+    badge: str = "",
+    on_hangup: Callable[[], object] = lambda: None,
+) -> int:
+    """Returns the exit status."""
+    require_terminal()
+
+    def hang_up(*_: object) -> None:
+        # With the terminal gone, an orderly exit can wait for it for ever.
+        try:
+            on_hangup()
+        finally:
+            os._exit(128 + signal.SIGHUP)
+
+    def when_ready() -> None:
+        gc.freeze()  # what start-up made lives to the end, so no collection need visit it
+        gc.enable()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, app.exit)
+
+    signal.signal(signal.SIGHUP, hang_up)
+    app = Dashboard(project, read_only=read_only, theme=theme, badge=badge, on_ready=when_ready)
+    app.run()
+    return app.return_code or 0
+
+
+def take_screenshot(project: Project, size: tuple[int, int], theme: str) -> str:
+    """The dashboard as SVG. Writes nothing to the project."""
+
+    async def shoot() -> str:
+        app = Dashboard(project, theme=theme)
+        app.feed.read_only = True
+        async with app.run_test(size=size) as pilot:
+            await app.caught_up()
+            await pilot.pause()
+            return app.export_screenshot(simplify=True)
+
+    return asyncio.run(shoot())

@@ -1,0 +1,46 @@
+"""The glyph and colour of each state. Every state has its own glyph, so colour is never needed."""
+
+from loopdeck.core.loop.records import Issue
+from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, TaskStatus
+from loopdeck.core.verify.proof import Proof
+from loopdeck.core.verify.runs import CheckState
+
+Mark = tuple[str, str]  # text, style
+
+STATUS: dict[TaskStatus, Mark] = {
+    TaskStatus.PENDING: ("○", "muted"),
+    TaskStatus.RUNNING: ("▶", "info"),
+    TaskStatus.FAILED: ("✗", "error"),
+    TaskStatus.DONE: ("✓", "success"),
+}
+CHECK: dict[CheckState, Mark] = {
+    CheckState.WAITING: ("○", "muted"),
+    CheckState.RUNNING: ("▶", "info"),
+    CheckState.PASSED: ("✓", "success"),
+    CheckState.FAILED: ("✗", "error"),
+    CheckState.NOT_RUN: ("·", "muted"),
+    CheckState.CANCELLED: ("■", "warning"),
+}
+PROOF: dict[Proof, Mark] = {
+    Proof.NONE: ("○ not run yet", "muted"),
+    Proof.REPORTED: ("? reported, not verified", "warning"),
+    Proof.RED: ("✗ red", "error bold"),
+    Proof.VERIFIED: ("✓ verified", "success bold"),
+}
+SEVERITY: dict[IssueSeverity, Mark] = {
+    IssueSeverity.CRITICAL: ("critical", "error bold"),
+    IssueSeverity.IMPORTANT: ("important", "warning"),
+    IssueSeverity.MINOR: ("minor", "info"),
+    IssueSeverity.NIT: ("nit", "muted"),
+}
+_VERDICT: dict[IssueVerdict | None, Mark] = {
+    None: ("○ untriaged", "warning"),
+    IssueVerdict.CONFIRMED: ("● confirmed", "error"),
+    IssueVerdict.FALSE_POSITIVE: ("× false pos.", "muted"),
+    IssueVerdict.DEFERRED: ("» deferred", "muted"),
+    IssueVerdict.NEEDS_CONTEXT: ("? needs you", "accent bold"),
+}
+
+
+def verdict_mark(issue: Issue) -> Mark:
+    return ("✓ fixed", "success") if issue.fixed else _VERDICT[issue.verdict]

@@ -1,0 +1,93 @@
+"""The top of the dashboard: the goal, the agent, and the pipeline of phases."""
+
+from loopdeck.core.clock import Clock
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.pipeline import Standing, standings
+from loopdeck.core.loop.vocabulary import LoopPhase
+from loopdeck.core.text import age
+from loopdeck.core.view import View
+from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.rows import Row, first_fitting, fit, on, spread, width_of
+
+_MARKS = {
+    Standing.PASSED: ("✓", "success", ""),
+    Standing.SKIPPED: ("–", "muted", "muted strike"),
+    Standing.AHEAD: ("○", "muted", "muted"),
+}
+# From roomy to terse: the link between phases, and whether other phases keep their names.
+_DENSITIES = ((" ──── ", True), (" ── ", True), (" ─ ", True), (" ", True), ("─", False))
+
+
+class Masthead(Canvas):
+    def __init__(self, view: View, clock: Clock, badge: str) -> None:
+        super().__init__()
+        self.view, self.clock, self.badge = view, clock, badge
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        rows = [on("raised", self._heading(width))]
+        if self.view.loop:
+            pipeline, way_back = self._pipeline(self.view.loop, width)
+            rows += [[], pipeline, way_back] if height >= 4 else [pipeline]
+        return rows
+
+    def _heading(self, width: int) -> Row:
+        view = self.view
+        brand: Row = [(" loopdeck ", "background bold on accent")] if width >= 60 else []
+        goal = (view.loop.task or "(no goal)", "bold") if view.loop else ("no loop yet", "muted")
+        facts: Row = []
+        if self.badge:
+            facts += [(self.badge, "warning"), ("  ", "")]
+        if view.agents:
+            first, others = view.agents[0], len(view.agents) - 1
+            facts += [("● ", "success"), (first.name + (f" +{others}" if others else ""), "")]
+            facts.append((f" {age(self.clock.now() - first.since)}  ", "muted"))
+        if view.loop and view.loop.last_commit and width >= 70:
+            facts.append((view.loop.last_commit[:7], "muted"))
+            facts.append(("  ", "") if view.loop.git_clean else (" dirty  ", "warning"))
+        if facts:
+            facts[-1] = (facts[-1][0][:-1], facts[-1][1])
+        return spread([*brand, (" ", ""), goal], facts, width)
+
+    def _pipeline(self, loop: AutonomousLoop, width: int) -> tuple[Row, Row]:
+        last = loop.iteration >= loop.max_iterations
+        count = (f"{loop.iteration}/{loop.max_iterations} ", "warning bold" if last else "bold")
+        short: Row = [("↻ ", "muted"), count]
+        long: Row = [("iteration ", "muted"), count]
+        for link, named in _DENSITIES:
+            row, verify, fix = self._phases(loop, link, named)
+            if width_of(row) + width_of(short) < width:
+                break
+        looping = loop.iteration > 1 or loop.phase is LoopPhase.FIX
+        way_back = fit([("╰─◀", "")], fix - verify, ("─", ""))
+        line = " " * verify + "".join(text for text, _ in way_back) + "╯"
+        iteration = first_fitting(width - width_of(row) - 2, long, short)
+        return spread(row, iteration, width), [(line, "accent" if looping else "border")]
+
+    def _phases(self, loop: AutonomousLoop, link: str, named: bool) -> tuple[Row, int, int]:
+        """The row, and the columns at which Verify and Fix stand in it."""
+        row: Row = [(" ", "")]
+        columns = {}
+        for phase, standing in standings(loop, self.view.notes.visits).items():
+            if phase is not LoopPhase.DESIGN:
+                reached = standing is not Standing.AHEAD
+                joint = " ⇄ " if phase is LoopPhase.RE_VALIDATE and link == " ─ " else link
+                row.append((joint, "success" if reached else "border"))
+            columns[phase] = width_of(row)
+            if standing is Standing.CURRENT:
+                columns[phase] += 1
+                row += self._current(phase)
+            else:
+                mark, mark_style, style = _MARKS[standing]
+                row += [(mark, mark_style), *([(" ", ""), (phase.label, style)] * named)]
+        return row, columns[LoopPhase.VERIFY], columns[LoopPhase.FIX]
+
+    def _current(self, phase: LoopPhase) -> Row:
+        view = self.view
+        if view.stop is not None:
+            return [(f" ■ {phase.label} ", "background bold on error")]
+        if view.done_unverified:
+            return [(" ! Done ", "background bold on warning")]
+        if phase is LoopPhase.DONE:
+            return [(" ✓ Done ", "background bold on success")]
+        time = f" {age(self.clock.now() - view.phase_since)}" if view.phase_since else ""
+        return [(f" ▶ {phase.label}{time} ", "background bold on accent")]

@@ -1,0 +1,161 @@
+"""What each action that only looks does."""
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from loopdeck.core.errors import Refused
+from loopdeck.themes import theme_names
+from loopdeck.tui.arrangement import ACTIVITY, BATCHES, GATES, ISSUES
+
+if TYPE_CHECKING:
+    from loopdeck.tui.app import Dashboard
+    from loopdeck.tui.sheets import Sheet
+
+
+class Navigation:
+    def __init__(self, app: "Dashboard") -> None:
+        self.app = app
+
+    # Within a panel
+
+    def down(self) -> None:
+        self.app.stage.panel.move(1)
+
+    def up(self) -> None:
+        self.app.stage.panel.move(-1)
+
+    def page_down(self) -> None:
+        self.app.stage.panel.move(pages=1)
+
+    def page_up(self) -> None:
+        self.app.stage.panel.move(pages=-1)
+
+    def first(self) -> None:
+        self.app.stage.panel.move(-sys.maxsize)
+
+    def last(self) -> None:
+        self.app.stage.panel.move(sys.maxsize)
+
+    def left(self) -> None:
+        self.app.stage.panel.sideways(-1)
+
+    def right(self) -> None:
+        self.app.stage.panel.sideways(1)
+
+    def fold(self) -> None:
+        if self.app.stage.panel is self.app.deck.batches:
+            self.app.deck.batches.toggle_fold()
+        else:
+            self.page_down()
+
+    def sort(self) -> None:
+        self.show_issues()
+        self.app.deck.issues.sort_by()
+
+    async def filter(self) -> None:
+        if self.app.stage is self.app.deck and self.app.view.loop is None:
+            raise Refused("There is nothing to filter yet.")
+        await self.app.stage.begin_filter()
+
+    # Between panels
+
+    def _focus(self, position: int) -> None:
+        self._close_sheet()
+        self.app.deck.focus_panel(position)
+
+    def next_panel(self) -> None:
+        self._focus(self.app.deck.current + 1)
+
+    def previous_panel(self) -> None:
+        self._focus(self.app.deck.current - 1)
+
+    def show_batches(self) -> None:
+        self._focus(BATCHES)
+
+    def show_gates(self) -> None:
+        self._focus(GATES)
+
+    def show_issues(self) -> None:
+        self._focus(ISSUES)
+
+    def show_activity(self) -> None:
+        self._focus(ACTIVITY)
+
+    def zoom(self) -> None:
+        self._close_sheet()
+        self.app.deck.toggle_zoom()
+
+    # Sheets
+
+    def _close_sheet(self) -> bool:
+        if is_open := self.app.stage is not self.app.deck:
+            self.app.pop_screen()
+        return is_open
+
+    async def _open(self, sheet: "Sheet") -> None:
+        self._close_sheet()
+        await self.app.push_screen(sheet)
+        sheet.show(self.app.view)
+
+    async def details(self) -> None:
+        from loopdeck.tui.details import describe_selection
+        from loopdeck.tui.sheets import LogSheet, SubjectSheet, TextSheet
+
+        deck = self.app.deck
+        panel, gate = deck.panel, deck.gates.selected
+        if self._close_sheet():
+            return
+        if panel.selected is None:
+            raise Refused("There is nothing here to show.")
+        if panel.subject is not None:
+            await self._open(SubjectSheet(panel.subject))
+        elif panel is deck.batches:
+            deck.batches.toggle_fold()
+        elif panel is deck.gates and gate and gate.check:
+            await self._open(LogSheet(gate))
+        else:
+            details = describe_selection(panel, self.app.view, deck.clock)
+            await self._open(TextSheet(lambda view: details))
+
+    async def diagnose(self) -> None:
+        from loopdeck.tui.details import describe_loop
+        from loopdeck.tui.sheets import TextSheet
+
+        if self.app.view.loop is None:
+            raise Refused("There is no loop yet.")
+        await self._open(TextSheet(describe_loop))
+
+    async def help(self) -> None:
+        from loopdeck.tui.help import help_rows
+        from loopdeck.tui.sheets import TextSheet
+
+        if self.app.stage.panel.heading() == "Help":
+            self._close_sheet()
+            return
+        rows = partial(help_rows, read_only=self.app.read_only)
+        await self._open(TextSheet(lambda view: ("Help", rows), widest=108))
+
+    def back(self) -> None:
+        if self.app.stage.panel.query_text:
+            self.app.stage.panel.set_filter("")
+        elif not self._close_sheet() and self.app.deck.zoomed:
+            self.app.deck.toggle_zoom()
+        self.app.clear_notifications()
+
+    # The app
+
+    def theme(self) -> None:
+        names = theme_names()
+        self.app.use_theme(names[(names.index(self.app.theme) + 1) % len(names)])
+
+    async def palette(self) -> None:
+        from textual.command import CommandPalette
+
+        from loopdeck.tui.palette import ActionProvider
+
+        await self.app.push_screen(CommandPalette([ActionProvider], placeholder="Find an action"))
+
+    def quit(self) -> None:
+        if not self._close_sheet():
+            self.app.exit()
