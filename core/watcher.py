@@ -76,7 +76,7 @@ class Watcher:
                     *directories,
                     watch_filter=lambda _, path: not path.endswith(".draft"),
                     debounce=25,
-                    step=5,
+                    step=10,
                     stop_event=self._ended,
                     rust_timeout=1000,
                     yield_on_timeout=True,

@@ -52,8 +52,15 @@ class Action:
 
 
 _KEY_NAMES = {
-    "slash": "/", "question_mark": "?", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn",
-    "up": "↑", "down": "↓", "left": "←", "right": "→",
+    "slash": "/",
+    "question_mark": "?",
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
 }
 LOOP, TRIAGE, LOOK, MOVE, APP = "The loop", "Issues", "Looking", "Moving", "loopdeck"
 

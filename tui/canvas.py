@@ -1,11 +1,13 @@
 """A widget that is a function from its size to rows. Only rows that changed are repainted."""
 
+from itertools import takewhile
+
 from rich.segment import Segment
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from loopdeck.tui.rows import Row, fit
+from loopdeck.tui.rows import Row, fit, width_of
 from loopdeck.tui.theming import resolve_style
 
 
@@ -33,7 +35,7 @@ class Canvas(Widget):
         before, self._rows = self._rows, self._draw_all()
         width = self._drawn_at.width
         pairs = enumerate(zip(before, self._rows, strict=False))
-        if changed := [Region(0, y, width, 1) for y, (old, new) in pairs if old != new]:
+        if changed := [_difference(old, new, y, width) for y, (old, new) in pairs if old != new]:
             self.refresh(*changed)
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -46,3 +48,15 @@ class Canvas(Widget):
         theme, width = self.app.theme, self._drawn_at.width
         row = fit(self._rows[y] if y < len(self._rows) else [], width)
         return Strip([Segment(text, resolve_style(theme, style)) for text, style in row], width)
+
+
+def _difference(old: Row, new: Row, y: int, width: int) -> Region:
+    """The cells that differ. A ticking clock then costs a few bytes, not a whole line."""
+    start = _in_common(old, new)
+    end = _in_common(old[::-1], new[::-1]) if width_of(old) == width_of(new) == width else 0
+    return Region(start, y, max(width - start - end, 1), 1)
+
+
+def _in_common(first: Row, second: Row) -> int:
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    return width_of([span for span, _ in same])

@@ -14,8 +14,17 @@ _MARKS = {
     Standing.SKIPPED: ("–", "muted", "muted strike"),
     Standing.AHEAD: ("○", "muted", "muted"),
 }
-# From roomy to terse: the link between phases, and whether other phases keep their names.
-_DENSITIES = ((" ──── ", True), (" ── ", True), (" ─ ", True), (" ", True), ("─", False))
+# From roomy to terse: the link between phases, the one that stands for the way back to Verify,
+# and whether phases other than the current one keep their names.
+_DENSITIES = (
+    (" ──── ", " ⇄ ", True),
+    (" ── ", " ⇄ ", True),
+    (" ─ ", " ⇄ ", True),
+    (" ", " ⇄ ", True),
+    (" ", "⇄", True),
+    (" ─ ", " ⇄ ", False),
+    (" ", "⇄", False),
+)
 
 
 class Masthead(Canvas):
@@ -26,7 +35,7 @@ class Masthead(Canvas):
     def draw(self, width: int, height: int) -> list[Row]:
         rows = [on("raised", self._heading(width))]
         if self.view.loop:
-            pipeline, way_back = self._pipeline(self.view.loop, width)
+            pipeline, way_back = self._pipeline(self.view.loop, width, roomy=height >= 4)
             rows += [[], pipeline, way_back] if height >= 4 else [pipeline]
         return rows
 
@@ -48,13 +57,13 @@ class Masthead(Canvas):
             facts[-1] = (facts[-1][0][:-1], facts[-1][1])
         return spread([*brand, (" ", ""), goal], facts, width)
 
-    def _pipeline(self, loop: AutonomousLoop, width: int) -> tuple[Row, Row]:
+    def _pipeline(self, loop: AutonomousLoop, width: int, *, roomy: bool) -> tuple[Row, Row]:
         last = loop.iteration >= loop.max_iterations
         count = (f"{loop.iteration}/{loop.max_iterations} ", "warning bold" if last else "bold")
         short: Row = [("↻ ", "muted"), count]
         long: Row = [("iteration ", "muted"), count]
-        for link, named in _DENSITIES:
-            row, verify, fix = self._phases(loop, link, named)
+        for link, two_way, named in _DENSITIES:
+            row, verify, fix = self._phases(loop, link, link if roomy else two_way, named)
             if width_of(row) + width_of(short) < width:
                 break
         looping = loop.iteration > 1 or loop.phase is LoopPhase.FIX
@@ -63,15 +72,17 @@ class Masthead(Canvas):
         iteration = first_fitting(width - width_of(row) - 2, long, short)
         return spread(row, iteration, width), [(line, "accent" if looping else "border")]
 
-    def _phases(self, loop: AutonomousLoop, link: str, named: bool) -> tuple[Row, int, int]:
+    def _phases(
+        self, loop: AutonomousLoop, link: str, two_way: str, named: bool
+    ) -> tuple[Row, int, int]:
         """The row, and the columns at which Verify and Fix stand in it."""
         row: Row = [(" ", "")]
         columns = {}
         for phase, standing in standings(loop, self.view.notes.visits).items():
             if phase is not LoopPhase.DESIGN:
                 reached = standing is not Standing.AHEAD
-                joint = " ⇄ " if phase is LoopPhase.RE_VALIDATE and link == " ─ " else link
-                row.append((joint, "success" if reached else "border"))
+                joint = two_way if phase is LoopPhase.RE_VALIDATE else link
+                row.append((joint, "success" if reached else "muted" if "⇄" in joint else "border"))
             columns[phase] = width_of(row)
             if standing is Standing.CURRENT:
                 columns[phase] += 1

@@ -35,4 +35,5 @@ class Board(Widget):
         return self._placed
 
     def rearrange(self) -> None:
+        self._clear_arrangement_cache()  # Textual keeps it until the size or the children change
         self.refresh(layout=True)

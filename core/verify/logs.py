@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 # Every escape sequence but the ones that set colours.
 _NOT_COLOUR = re.compile(
-    r"\x1b[]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\[(?![\d;:]*m)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-Z\\-~]"
+    r"\x1b[]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?"
+    r"|\x1b\[(?![\d;:]*m)[0-?]*[ -/]*[@-~]"
+    r"|\x1b[ -/]*[0-Z\\-~]"
 )
 _COLOUR = re.compile(r"\x1b\[[\d;:]*m")
 

@@ -212,7 +212,7 @@ def gate_command(command: str) -> str:
 def _check_chain(command: str, tokens: list[Token]) -> None:
     """Only `&&`, parentheses and redirections are left among the words: see that they fit."""
     depth = 0
-    for before, token in pairwise([None, *tokens]):
+    for before, token in zip([None, *tokens], tokens, strict=False):
         opens_link = before is None or before.is_control("&&", "(")
         if opens_link and command[token.start : token.end] == "!":
             raise BadInput(

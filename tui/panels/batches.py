@@ -147,7 +147,7 @@ class BatchTree(ViewPanel[Node]):
         column = min(self._text_width, room * 3 // 5) + 2
         versions = self._annotations(position, task)
         notes = first_fitting(room - column, *versions)
-        if width_of(notes) > room - column:
+        if width_of(notes) > room - column or room < 44:
             own = min(width_of(clip(text, room)) + 2, max(room // 2, 12))
             notes = first_fitting(room - own, *versions)
             column = max(room - width_of(notes), own)

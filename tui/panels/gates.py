@@ -11,7 +11,7 @@ from loopdeck.core.view import View
 from loopdeck.tui.log_lines import log_row
 from loopdeck.tui.marks import CHECK, PROOF
 from loopdeck.tui.panel import ViewPanel, matches
-from loopdeck.tui.rows import Row, fit, key_hint, paragraph
+from loopdeck.tui.rows import Row, clip, fit, key_hint, paragraph
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -76,7 +76,7 @@ class GateList(ViewPanel[GateRow]):
         check = item.check
         if check is None:
             mark, note = self._without_run(item)
-            return [mark, (" ", ""), *name, note]
+            return [mark, (" ", ""), *name, (" ", ""), note]
         mark, seconds = CHECK[check.state], check.seconds
         if check.state is CheckState.RUNNING:
             now = self.clock.now()
@@ -109,6 +109,8 @@ class GateList(ViewPanel[GateRow]):
             return []
         view, row = self.view, self.selected
         log = self.log_of(row)
+        air: list[Row] = [[]] if height > 8 else []
+        height -= len(air)
         if view.gates_fault:
             lines = paragraph(view.gates_fault, "error", width - 2)
         elif log is not None:
@@ -119,9 +121,9 @@ class GateList(ViewPanel[GateRow]):
             lines = paragraph(advice, "muted", width - 2)
         else:
             lines = [key_hint("v", "runs the gates")] if view.gates and not view.run else []
-        label: Row = [(f" $ {row.command} ", "muted")] if log and not view.gates_fault else []
-        rule = fit([("╌", "border"), *label], width - 2, ("╌", "border"))
-        return [[(" ", ""), *line] for line in (rule, *lines[: height - 1])]
+        label: Row = [(f" {row.command} ", "muted")] if log and not view.gates_fault else []
+        rule = fit([("──", "border"), *clip(label, width - 6)], width - 2, ("─", "border"))
+        return [*air, *([(" ", ""), *line] for line in (rule, *lines[: height - 1]))]
 
 
 def _interest(row: GateRow) -> int:

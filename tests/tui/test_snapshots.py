@@ -1,0 +1,63 @@
+import pytest
+
+from loopdeck.tui.app import Dashboard
+from support import scenes
+
+SIZES = {"80x24": (80, 24), "wide": (140, 38)}
+STATES = [
+    *("empty", "fresh", "implementing", "revalidating", "stopped", "blocked", "done"),
+    *("done_unverified", "broken", "broken_at_first", "faulty_plan", "hostile_text"),
+]
+
+
+@pytest.fixture
+def picture(snap_compare, project, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    def compare(state, size, keys=(), **options):
+        getattr(scenes, state)(project)
+
+        async def settle(pilot):
+            await pilot.app.caught_up()
+            await pilot.press(*keys)
+            await pilot.app.workers.wait_for_complete()
+            await pilot.pause()
+
+        app = Dashboard(project, clock=scenes.CLOCK, **options)
+        return snap_compare(app, terminal_size=size, run_before=settle)
+
+    return compare
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("state", STATES)
+def test_state(picture, state, size, theme):
+    assert picture(state, SIZES[size], theme=theme)
+
+
+@pytest.mark.parametrize("size", [(40, 12), (60, 50), (200, 50)], ids=str)
+def test_other_shapes(picture, size):
+    assert picture("revalidating", size, ["3"])
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "keys"),
+    [
+        ("task", "implementing", ["j", "enter"]),
+        ("issue", "revalidating", ["3", "enter"]),
+        ("log", "revalidating", ["2", "enter"]),
+        ("filter", "revalidating", ["3", "/", *"is:open", "enter"]),
+        ("add_task", "implementing", ["a"]),
+        ("stop", "implementing", ["X"]),
+        ("mark", "implementing", ["m"]),
+        ("help", "implementing", ["?"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_over_the_dashboard(picture, name, state, keys):
+    assert picture(state, (120, 34), keys)
+
+
+def test_read_only(picture):
+    assert picture("implementing", SIZES["80x24"], read_only=True)
