@@ -1,0 +1,1 @@
+"""`loopdeck demo`: a scripted agent at work on a scratch project."""
