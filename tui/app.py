@@ -26,7 +26,7 @@ from loopdeck.tui.footer import Footer
 from loopdeck.tui.navigation import Navigation
 from loopdeck.tui.panel import Panel
 from loopdeck.tui.stage import Stage
-from loopdeck.tui.theming import textual_theme
+from loopdeck.tui.theming import terminal_theme, textual_theme
 
 if TYPE_CHECKING:
     from loopdeck.tui.controls import Controls
@@ -89,6 +89,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def use_theme(self, name: str) -> None:
         self.register_theme(textual_theme(name))
+        self.ansi_theme_dark = self.ansi_theme_light = terminal_theme(name)
         self.theme = name
 
     # Views

@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 from loopdeck.tui.actions import ACTIONS
 from loopdeck.tui.rows import Row, fit
 
-_COLUMN = 50
+_COLUMN = 52
 _FILTERS = (
     ("words", "All must occur; -word must not"),
     ("severity:", "critical important minor nit"),
@@ -37,7 +37,7 @@ def help_rows(width: int, *, read_only: bool) -> list[Row]:
 
 def _block(title: str, entries: list[tuple[str, str, bool]]) -> list[Row]:
     rows: list[Row] = [
-        [(f"{keys:<12}", "accent bold" if usable else "muted"), (text, "" if usable else "muted")]
+        [(f"{keys:<13}", "accent bold" if usable else "muted"), (text, "" if usable else "muted")]
         for keys, text, usable in entries
     ]
     return [[(title, "bold")], *rows, []]

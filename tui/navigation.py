@@ -134,7 +134,7 @@ class Navigation:
             self._close_sheet()
             return
         rows = partial(help_rows, read_only=self.app.read_only)
-        await self._open(TextSheet(lambda view: ("Help", rows), widest=108))
+        await self._open(TextSheet(lambda view: ("Help", rows), widest=112))
 
     def back(self) -> None:
         if self.app.stage.panel.query_text:

@@ -168,7 +168,7 @@ class Panel(Canvas, Generic[Item]):
         ]
 
     def _draw_place(self, place: int, width: int) -> Row:
-        row = self.draw_item(self.items[place], width - 2)
+        row = clip(self.draw_item(self.items[place], width - 2), width - 2)
         if place != self.cursor or not self.shows_cursor():
             return [(" ", ""), *row]
         bar = ("▌", "accent") if self.active else (" ", "")

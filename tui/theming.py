@@ -2,7 +2,9 @@
 
 from functools import lru_cache
 
+from rich.color import parse_rgb_hex
 from rich.style import Style
+from rich.terminal_theme import TerminalTheme
 from textual.theme import Theme as TextualTheme
 
 from loopdeck.themes import load_theme
@@ -16,6 +18,13 @@ def resolve_style(theme: str, words: str | Style) -> Style:
         return base + words
     written = " ".join(colours.get(word, word) for word in words.split())
     return base + Style.parse(written or "none")
+
+
+def terminal_theme(name: str) -> TerminalTheme:
+    """A gate's sixteen colours as the theme's own, so that they stay legible on its background."""
+    rgb = {role: parse_rgb_hex(colour[1:]) for role, colour in load_theme(name).colours.items()}
+    roles = ("muted", "error", "success", "warning", "info", "accent", "info", "text")
+    return TerminalTheme(rgb["background"], rgb["text"], [rgb[role] for role in roles])
 
 
 def textual_theme(name: str) -> TextualTheme:

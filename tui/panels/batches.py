@@ -157,7 +157,8 @@ class BatchTree(ViewPanel[Node]):
     def _annotations(self, position: int, task: LoopTask) -> list[Row]:
         """What follows a task's description, in ever shorter versions."""
         if fault := self.plan.faults.get(task.id):
-            return [[(f"✗ {fault}", "error bold")]]
+            brief = fault.removeprefix("dependency ").removeprefix(f"{task.id} depends on ")
+            return [[(f"✗ {text}", "error bold")] for text in (fault, brief)]
         needs: Row = [(f"← {_named(task.depends_on)}", "muted")] if task.depends_on else []
         conflicts = self.plan.conflicts(position).get(task.id)
         if not conflicts:

@@ -117,7 +117,7 @@ class GateList(ViewPanel[GateRow]):
             first = max(log.size - (height - 1), 0)
             lines = [log_row(log.line(number)) for number in range(first, log.size)]
         elif view.gates and not view.gates.checks:
-            advice = "Nothing can be checked. Name commands under [gates] in loopdeck.toml."
+            advice = "Nothing can be checked. Add [gates] to loopdeck.toml."
             lines = paragraph(advice, "muted", width - 2)
         else:
             lines = [key_hint("v", "runs the gates")] if view.gates and not view.run else []

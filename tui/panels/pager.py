@@ -35,7 +35,10 @@ class Page(Panel[Row]):
         self.redraw()
 
     def height_at(self, width: int) -> int:
-        return len(self._lay_out(width - 4)) + 2
+        return len(self._rows_at(width)) + 2
+
+    def _rows_at(self, width: int) -> list[Row]:
+        return [[], *self._lay_out(width - 4), []]
 
     def heading(self) -> str:
         return self._heading
@@ -49,7 +52,7 @@ class Page(Panel[Row]):
     def draw(self, width: int, height: int) -> list[Row]:
         if width != self._width:
             self._width, words = width, self.query_text.lower().split()
-            rows = self._lay_out(width - 4)
+            rows = self._rows_at(width)
             self.items = [row for row in rows if matches(words, "".join(t for t, _ in row))]
         return super().draw(width, height)
 

@@ -1,0 +1,139 @@
+"""Times what has no peer: `uv run benchmarks/features.py [NAME ...]`. Prints a Markdown table."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measure import DOWN, Loopdeck, Terminal, make_tasks, write_atomically
+
+LOOPDECK = os.environ.get("LOOPDECK") or str(Path(sys.executable).with_name("loopdeck"))
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Label
+class Empty(App):
+    def compose(self):
+        yield Label("ready")
+Empty().run()
+"""
+
+
+def median_ms(command, cwd, runs=9):
+    times = []
+    for run in range(runs + 1):
+        words = [word.format(run=run) for word in command]
+        began = time.perf_counter()
+        subprocess.run(words, cwd=cwd, capture_output=True, check=True)
+        times.append((time.perf_counter() - began) * 1000)
+    return statistics.median(times[1:])  # the first run fills caches
+
+
+def write_plan(root, count, **more):
+    state = json.loads(Loopdeck().serialise(make_tasks(count)))
+    write_atomically(root / Loopdeck.task_file, json.dumps(state | more, indent=2))
+
+
+@contextlib.contextmanager
+def dashboard(root):
+    with contextlib.closing(Terminal([LOOPDECK], root)) as terminal:
+        terminal.wait(terminal.titles, terminal.started, 30)
+        terminal.settle()
+        yield terminal
+
+
+def commands(root):
+    starts = []
+    for _ in range(9):
+        with contextlib.closing(Terminal([sys.executable, "-c", EMPTY_APP], root)) as app:
+            starts.append(app.wait(lambda: "ready" in app.lines()[0], app.started, 30))
+    yield "An empty Textual app's start", statistics.median(starts)
+    for count in (1000, 10_000):
+        write_plan(root, count, id=str(count))
+        adding = [LOOPDECK, "task", "add", "N{run}", "New"]
+        yield f"`task add`, {count:,} tasks", median_ms(adding, root)
+        yield f"`status --line`, {count:,} tasks", median_ms([LOOPDECK, "status", "--line"], root)
+
+
+def filtering(root):
+    issues = [
+        {
+            "description": f"Unused import {n}",
+            "location": f"src/m{n % 97}.py:{n}",
+            "evidence": "x" * 200,
+        }
+        for n in range(10_000)
+    ]
+    write_plan(root, 50, issues=issues)
+    with dashboard(root) as terminal:
+        terminal.send(b"3/")
+        terminal.settle()
+        times, typed = [], ""
+        for letter in "import987":
+            typed += letter
+            sent = terminal.send(letter.encode())
+            times.append(terminal.wait(lambda at=typed: f"/ {at} " in terminal.text(), sent, 10))
+            terminal.pump(0.15)
+    yield "A filter keystroke, 10,000 issues", statistics.median(times)
+
+
+def flood(root):
+    write_plan(root, 50)
+    (root / "flood.sh").write_text(
+        "for n in $(seq 100); do seq -f 'line %g' 2000; sleep 0.03; done"
+    )
+    (root / "loopdeck.toml").write_text('[gates]\ntests = "sh flood.sh"')
+    with dashboard(root) as terminal:
+        terminal.wait(lambda: "line " in terminal.text(), terminal.send(b"v"), 10)
+        times = []
+        while "running" in terminal.text() and len(times) < 30:
+            before = terminal.titles()
+            sent = terminal.send(DOWN)
+            times.append(terminal.wait(lambda old=before: terminal.titles() != old, sent, 10))
+            terminal.pump(0.07)
+    yield "A key while a gate prints 200,000 lines", statistics.median(times)
+
+
+def verifying(root):
+    write_plan(root, 1000)
+    (root / "loopdeck.toml").write_text(
+        '[gates]\nbuild = "sleep 1"\nlint = "sleep 1"\ntests = "sleep 2"'
+    )
+    yield (
+        "`verify`, on gates whose critical path is 3,000 ms",
+        median_ms([LOOPDECK, "verify"], root, 3),
+    )
+
+
+def stopping(root):
+    stubborn = "trap '' TERM; for n in $(seq 20); do setsid sleep 600 & done; echo up; wait"
+    write_plan(root, 1000)
+    times = []
+    for _ in range(5):
+        command = [LOOPDECK, "wrap", "--", "sh", "-c", stubborn]
+        with subprocess.Popen(
+            command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as agent:
+            agent.stdout.readline()
+            began = time.perf_counter()
+            subprocess.run([LOOPDECK, "stop"], cwd=root, capture_output=True, check=True)
+            times.append((time.perf_counter() - began) * 1000)
+        subprocess.run([LOOPDECK, "resume"], cwd=root, capture_output=True, check=True)
+    yield "`stop`, 21 detached processes that ignore SIGTERM", statistics.median(times)
+
+
+BENCHMARKS = [commands, filtering, flood, verifying, stopping]
+
+if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.setswitchinterval(0.0005)  # lets the pty's reader stamp output while the emulator parses
+    print("| Measure | Median |\n|---|---|")
+    for benchmark in BENCHMARKS:
+        if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as folder:
+                for name, milliseconds in benchmark(Path(folder)):
+                    print(f"| {name} | {milliseconds:,.0f} ms |", flush=True)

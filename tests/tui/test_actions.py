@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from loopdeck.tui.actions import ACTIONS
+from loopdeck.tui.controls import Controls
+from loopdeck.tui.navigation import Navigation
+
+
+def test_every_action_has_its_method_its_own_keys_and_its_line_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs/dashboard.md").read_text()
+    keys = [key for action in ACTIONS.values() for key in action.keys]
+    assert len(keys) == len(set(keys))
+    for action in ACTIONS.values():
+        assert callable(getattr(Controls if action.changes else Navigation, action.id))
+        assert f"`{action.shown_keys[-1]}` | {action.help} |" in manual
