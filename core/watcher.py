@@ -39,6 +39,10 @@ class Watcher:
             if thread.is_alive():
                 thread.join(timeout=2)
 
+    def look(self) -> bool:
+        """Deliver the view if it has changed, and say so. Any thread may call this."""
+        return self._show(self._feed.look)
+
     def catch_up(self) -> None:
         """Deliver a view with nothing left for later. Any thread may call this."""
         self._show(self._feed.catch_up)
@@ -55,7 +59,7 @@ class Watcher:
         feed, caught_up = self._feed, time.monotonic()
         while not self._ended.is_set():
             self._woken.clear()
-            changed = self._show(feed.look)
+            changed = self.look()
             overdue = time.monotonic() - caught_up > _IDLE_POLL
             if changed and self._woken.wait(_DRAW_TIME) and not overdue:
                 continue

@@ -110,6 +110,10 @@ class Dashboard(App[None], inherit_bindings=False):
         await asyncio.to_thread(self.watcher.catch_up)
         self.on_view_changed()
 
+    async def look_again(self) -> None:
+        await asyncio.to_thread(self.watcher.look)
+        self.on_view_changed()
+
     def _deliver(self, view: View) -> None:
         self._latest = view
         self.post_message(ViewChanged())
@@ -147,6 +151,8 @@ class Dashboard(App[None], inherit_bindings=False):
         try:
             if action.changes and self.read_only:
                 raise Refused("This dashboard is read-only.")
+            if action.changes and id != "stop":
+                await self.controls.settled()
             if obstacle := action.obstacle(self.view):
                 raise Refused(obstacle)
             outcome = getattr(self.controls if action.changes else self.navigation, id)()

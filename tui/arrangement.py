@@ -24,7 +24,7 @@ def arrange_panels(area: Region, focused: int, *, zoomed: bool) -> dict[int, Reg
     regions = {}
     if width >= 180:
         area, regions[DETAILS] = area.split_vertical(width - min(width // 4, 70))
-    left, right = area.split_vertical(area.width * 59 // 100)
+    left, right = area.split_vertical(area.width * 57 // 100)
     upper = height * 58 // 100
     regions[BATCHES], regions[ISSUES] = left.split_horizontal(upper)
     regions[GATES], regions[ACTIVITY] = right.split_horizontal(upper)

@@ -40,7 +40,7 @@ def notices(view: View) -> list[Notice]:
         found.append(
             Notice("warning", "! Done, unverified", _WHY_UNVERIFIED[view.proof], "v verifies")
         )
-    elif loop and loop.phase is LoopPhase.DONE:
+    elif loop and loop.phase is LoopPhase.DONE and view.stop is None:
         text = f"loopdeck ran the gates, and they passed. {count(loop.iteration, 'iteration')}."
         found.append(Notice("success", "✓ Done, verified", text))
     return found

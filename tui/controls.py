@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -41,9 +42,16 @@ class Controls:
             try:
                 said = await asyncio.to_thread(change, self._supervisor)
             finally:
-                self.app.watcher.wake()
+                await self.app.look_again()
         if announce:
             self.app.tell(said)
+
+    async def settled(self) -> None:
+        """Wait for earlier keys, so that the next one acts on what they did."""
+        await asyncio.sleep(0)  # lets the last key's worker take its turn
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1), self._turn:
+                return
 
     def _later(self, work: Awaitable[object]) -> None:
         """Carry on without holding up the keys."""

@@ -68,6 +68,14 @@ def test_supervising_an_outside_agent(project, tmux, agent):
     assert tmux.ask("alternate_on") == "0"
 
 
+def test_keys_typed_ahead_act_on_what_the_keys_before_them_did(project, tmux):
+    tmux.start(LOOPDECK, project.root)
+    tmux.wait_text("Waiting for a loop")
+    tmux.keys("n", "Goal", "Enter", "a", "One", "Enter", "n", "a", "Two", "Enter", "n")
+    tmux.wait_text("▶ Implement")
+    assert "○ T2 Two" in tmux.text()
+
+
 @pytest.mark.parametrize("ending", ["kill-pane", "q", "SIGTERM", "SIGKILL"])
 def test_gates_end_with_the_dashboard_that_started_them(project, tmux, ending):
     scenes.fresh(project)

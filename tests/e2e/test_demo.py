@@ -26,7 +26,7 @@ def open_demo(tmux, tmp_path, speed):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     command = [sys.executable, "-P", "-m", "loopdeck", "demo", "--speed", speed]
-    tmux.start(["env", "-u", "COLUMNS", "-u", "LINES", f"TMPDIR={scratch}", *command], tmp_path)
+    tmux.start(["env", f"TMPDIR={scratch}", *command], tmp_path)
     tmux.wait_text("the agent is scripted")
     tmux.wait_text("● scripted agent")
     (root,) = scratch.iterdir()

@@ -17,7 +17,8 @@ class Tmux:
         self._base = ["tmux", "-u", "-S", f"{self._folder.name}/socket", "-f", str(settings)]
 
     def run(self, *arguments, check=True):
-        environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
+        outer = ("TMUX", "COLUMNS", "LINES")
+        environment = {name: value for name, value in os.environ.items() if name not in outer}
         command = [*self._base, *map(str, arguments)]
         return subprocess.run(
             command, env=environment, capture_output=True, encoding="utf-8", check=check

@@ -58,7 +58,7 @@ class Activity(ViewPanel[bytes]):
 
     def draw_item(self, item: bytes, width: int) -> Row:
         event = _event(item)
-        pattern, size = ("%H:%M:%S", 9) if width >= 44 else ("%H:%M", 6)
+        pattern, size = ("%H:%M:%S", 9) if width >= 56 else ("%H:%M", 6)
         style = _KIND_STYLES.get(event.kind, "")
         if event.kind == "verify":
             style = "success" if " green" in event.text else "error" if " red" in event.text else ""
