@@ -15,7 +15,7 @@ def arrange_panels(area: Region, focused: int, *, zoomed: bool) -> dict[int, Reg
         gates, rest = rest.split_horizontal(max(height * 24 // 100, 6))
         issues, activity = rest.split_horizontal(rest.height * 55 // 100)
         return {BATCHES: batches, GATES: gates, ISSUES: issues, ACTIVITY: activity}
-    if width < 110 and height >= 18:  # the table needs the whole width
+    if width < 130 and height >= 18:  # the table needs the whole width
         top, rest = area.split_horizontal(height * 48 // 100)
         batches, gates = top.split_vertical(width * 56 // 100)
         issues, activity = rest.split_horizontal(rest.height * 60 // 100)
