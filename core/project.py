@@ -1,5 +1,6 @@
 """Where a project is, and where loopdeck keeps each of its records."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,9 +27,11 @@ class Project:
 
         With none above, it is the directory itself, where a loop may yet appear.
         """
-        start = start.resolve()
-        if start.name == STATE_NAME and start.parent.name == STORE_NAME:
-            return cls.at(start.parent.parent)
+        # The state file may be a link to the agent's own, so the name as given counts too.
+        given, start = start.absolute(), Path(os.path.realpath(start))
+        for path in (given, start):
+            if path.name == STATE_NAME and path.parent.name == STORE_NAME:
+                return cls.at(path.parent.parent)
         if start.is_file():
             return cls(start.parent, start.with_name(f".{start.name}{STORE_NAME}"), start)
         if not start.is_dir():

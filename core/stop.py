@@ -1,5 +1,7 @@
 """The emergency stop: the flag, then the processes, and only then the slower records."""
 
+from contextlib import suppress
+
 from loopdeck.core.errors import LoopError, Refused
 from loopdeck.core.processes.stop import end_processes
 from loopdeck.core.project import Project
@@ -22,9 +24,10 @@ def emergency_stop(project: Project, who: str, reason: str = "") -> str:
         with Store(project).edit(who) as draft:
             draft.loop.emergency_stop(reason or DEFAULT_REASON)
             draft.tell("stop", text)
-    except LoopError:
-        # The flag holds the stop, and reaches the state file once that can be read.
-        journal.record(project, who, "stop", text)
+    except (LoopError, OSError):
+        # The flag holds the stop, and reaches the state file once that can be read and written.
+        with suppress(LoopError, OSError):
+            journal.record(project, who, "stop", text)
     if ended.survivors:
         raise Refused(text)
     return text

@@ -12,7 +12,7 @@ from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.project import Project
 from loopdeck.core.store.changes import STATUS_VERBS
-from loopdeck.core.store.journal import OPERATOR, Event
+from loopdeck.core.store.journal import OPERATOR, Event, record
 from loopdeck.core.store.store import Store
 
 
@@ -78,6 +78,7 @@ class Supervisor:
         reading = self.store.read_patiently()
         if reading.loop is None and reading.stop is not None:
             self.project.stop_flag.unlink(missing_ok=True)
+            record(self.project, self.who, "resume", "resumed")
             return "resumed"
         with self.store.edit(self.who) as draft:
             loop = draft.loop
@@ -139,7 +140,7 @@ class Supervisor:
     def remove_task(self, id: str) -> str:
         with self.store.edit(self.who) as draft:
             task = edits.remove_task(draft.loop, id)
-            draft.supersede(task)
+            draft.discard(task)
             return draft.tell("task", f"removed {id} {task.description}")
 
     # Issues
@@ -165,8 +166,10 @@ class Supervisor:
     ) -> str:
         """`seen` is the issue as the caller showed it, in case its number has been reused."""
         with self.store.edit(self.who) as draft:
+            issue = edits.find_issue(draft.loop, number, seen)
+            draft.overrule(issue)
             fields = {"verdict": verdict, "verdict_reason": reason or None}
-            edits.change_issue(draft.loop, number, fields, seen)
+            edits.change_issue(draft.loop, issue, fields)
             because = f": {reason}" if reason else ""
             return draft.tell("issue", f"judged #{number} {verdict.label}{because}")
 
@@ -174,7 +177,8 @@ class Supervisor:
         self, number: int, *, fixed: bool, commit: str | None = None, seen: Issue | None = None
     ) -> str:
         with self.store.edit(self.who) as draft:
-            fields = {"fixed": fixed, "fix_commit": commit}
-            issue = edits.change_issue(draft.loop, number, fields, seen)
+            issue = edits.find_issue(draft.loop, number, seen)
+            commit = (commit or issue.fix_commit) if fixed else None
+            edits.change_issue(draft.loop, issue, {"fixed": fixed, "fix_commit": commit})
             verb = "fixed" if fixed else "reopened"
             return draft.tell("issue", f"{verb} #{number} {issue.description}")

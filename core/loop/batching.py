@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from loopdeck.core.loop.cycles import knots, shortest_cycle
 from loopdeck.core.loop.records import LoopTask, TaskBatch
 from loopdeck.core.loop.vocabulary import TaskStatus
 from loopdeck.core.text import some
@@ -17,7 +18,7 @@ class Layering:
 
 
 def layer(tasks: Sequence[LoopTask]) -> Layering:
-    """Kahn's algorithm. When it stalls, one cycle is named and cut, and it goes on."""
+    """Kahn's algorithm. Where it stalls, the tasks of a cycle share a depth."""
     result = Layering([0] * len(tasks))
     positions: dict[str, int] = {}
     for position, task in enumerate(tasks):
@@ -25,53 +26,37 @@ def layer(tasks: Sequence[LoopTask]) -> Layering:
         if first != position:
             result.faults[first] = result.faults[position] = f"duplicate task id {task.id}"
 
-    needs: list[set[int]] = []
+    needs: list[list[int]] = []
     dependents: list[list[int]] = [[] for _ in tasks]
     for position, task in enumerate(tasks):
-        needs.append({positions[name] for name in task.depends_on if name in positions})
+        needs.append([positions[name] for name in task.depends_on if name in positions])
         for needed in needs[-1]:
             dependents[needed].append(position)
         if unknown := [name for name in task.depends_on if name not in positions]:
             result.faults[position] = f"{task.id} depends on unknown task {some(unknown)}"
 
-    ready = [position for position, waiting in enumerate(needs) if not waiting]
-    for start in range(len(tasks)):
-        trail: dict[int, None] = {}
-        while True:
-            while ready:
-                placed = ready.pop()
-                for dependent in dependents[placed]:
-                    if placed in needs[dependent]:
-                        needs[dependent].remove(placed)
-                        depth = max(result.depths[dependent], result.depths[placed] + 1)
-                        result.depths[dependent] = depth
-                        if not needs[dependent]:
-                            ready.append(dependent)
-            if not needs[start]:
-                break
-            cycle = _find_cycle(start, needs, trail)
+    depths, waiting = result.depths, list(map(len, needs))
+    ready = [position for position, number in enumerate(waiting) if not number]
+    for placed in ready:
+        for dependent in dependents[placed]:
+            depths[dependent] = max(depths[dependent], depths[placed] + 1)
+            waiting[dependent] -= 1
+            if not waiting[dependent]:
+                ready.append(dependent)
+
+    stuck = [position for position, number in enumerate(waiting) if number]
+    for knot in knots(stuck, needs, dependents):
+        outside = {needed for position in knot for needed in needs[position]}.difference(knot)
+        depth = max((depths[needed] + 1 for needed in outside), default=0)
+        for position in knot:
+            depths[position] = depth
+        if cycle := shortest_cycle(knot, needs):
             fault = _name_cycle([tasks[position].id for position in cycle])
             for position in cycle:
                 result.faults.setdefault(position, fault)
-            needs[cycle[0]].clear()
-            ready.append(cycle[0])
+            for position in knot:
+                result.faults.setdefault(position, f"{tasks[position].id} is caught in {fault}")
     return result
-
-
-def _find_cycle(start: int, needs: list[set[int]], trail: dict[int, None]) -> list[int]:
-    """Follow unmet needs until one repeats. `trail` keeps the way there for the next search."""
-    position = start
-    while trail:
-        if needs[last := trail.popitem()[0]]:
-            position = last
-            break
-    while position not in trail:
-        trail[position] = None
-        position = min(needs[position])
-    cycle = [trail.popitem()[0]]
-    while cycle[-1] != position:
-        cycle.append(trail.popitem()[0])
-    return cycle[::-1]
 
 
 def _name_cycle(ids: list[str]) -> str:
@@ -83,22 +68,31 @@ def _name_cycle(ids: list[str]) -> str:
 def build_batches(
     tasks: Sequence[LoopTask], depths: Sequence[int], earlier: Sequence[TaskBatch]
 ) -> list[TaskBatch]:
-    """Batches of these very task objects. One that keeps its members keeps its status too."""
+    """Batches of these very task objects. One that loses no member keeps its status too."""
     levels: dict[int, list[LoopTask]] = {}
     for task, depth in zip(tasks, depths, strict=True):
         levels.setdefault(depth, []).append(task)
-    before = {frozenset(task.id for task in batch.tasks): batch for batch in earlier}
+    led_by = {batch.tasks[0].id: batch for batch in earlier if batch.tasks}
     batches = []
     for index, depth in enumerate(sorted(levels)):
-        batch = TaskBatch(index=index, tasks=levels[depth])
-        batch.has_conflicts = bool(batch.conflicts())
-        batch.status = batch.status_of_tasks()
-        if same := before.get(frozenset(task.id for task in batch.tasks)):
-            batch.__pydantic_extra__ = same.model_extra
-            if [task.status for task in same.tasks] == [task.status for task in batch.tasks]:
-                batch.status = max(batch.status, same.status)
+        members = levels[depth]
+        batch = TaskBatch(index=index, tasks=members)
+        batch.derive()
+        if before := next((led_by[task.id] for task in members if task.id in led_by), None):
+            _carry_over(before, batch)
         batches.append(batch)
     return batches
+
+
+def _carry_over(before: TaskBatch, batch: TaskBatch) -> None:
+    if before.model_extra:
+        batch.__pydantic_extra__ = dict(before.model_extra)
+    if before.status > batch.status:
+        statuses = {task.id: task.status for task in batch.tasks}
+        unchanged = all(statuses.get(task.id) is task.status for task in before.tasks)
+        grown = len(batch.tasks) > len({task.id for task in before.tasks})
+        if unchanged and not (grown and before.status is TaskStatus.DONE):
+            batch.status = before.status
 
 
 def finish_done_batches(batches: Sequence[TaskBatch]) -> None:

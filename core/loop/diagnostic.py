@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from loopdeck.core.loop.vocabulary import TaskStatus
+from loopdeck.core.text import printable
 
 if TYPE_CHECKING:
     from loopdeck.core.loop.machine import AutonomousLoop
@@ -36,7 +37,7 @@ def diagnose(loop: "AutonomousLoop") -> str:
             lines += ["", f"## {heading}", "", *(f"- {item}" for item in items[:_MOST_LISTED])]
         if len(items) > _MOST_LISTED:
             lines.append(f"- and {len(items) - _MOST_LISTED:,} more")
-    return "\n".join(lines) + "\n"
+    return "\n".join(map(printable, lines)) + "\n"
 
 
 def _verification(loop: "AutonomousLoop") -> str:

@@ -4,7 +4,7 @@ Entries are replaced, never mutated, because earlier versions of the loop share 
 may not add a fault to the plan, but a fault that another writer left does not stand in its way.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from loopdeck.core.errors import BadInput, Refused
@@ -28,15 +28,17 @@ def add_task(loop: AutonomousLoop, task: LoopTask) -> None:
         raise BadInput(f"'{task.id}' cannot be a task id. Use one word without commas, such as T7.")
     if twin := loop.get_task(task.id):
         raise BadInput(f"Duplicate task id {task.id}: it is “{twin.description}”. Pick another.")
-    _replan(loop, [*loop.tasks, task], task)
+    _require_description(task)
+    _replan(loop, [*loop.tasks, task], task, task.depends_on)
 
 
 def change_task(loop: AutonomousLoop, id: str, fields: Mapping[str, Any]) -> LoopTask:
     old = find_task(loop, id)
-    new = old.model_copy(update=fields)
+    new = LoopTask.model_validate({**dict(old), **fields})
+    if new.description != old.description:
+        _require_description(new)
     tasks = [new if task is old else task for task in loop.tasks]
-    reworded = (new.description, new.depends_on) != (old.description, old.depends_on)
-    _replan(loop, tasks, new if reworded else None)
+    _replan(loop, tasks, new, set(new.depends_on).difference(old.depends_on))
     return new
 
 
@@ -44,34 +46,49 @@ def remove_task(loop: AutonomousLoop, id: str) -> LoopTask:
     old = find_task(loop, id)
     if waiting := [task.id for task in loop.tasks if id in task.depends_on and task is not old]:
         raise Refused(f"{id} is needed by {some(waiting)}. Remove or edit those first.")
-    _replan(loop, [task for task in loop.tasks if task is not old], None)
+    _replan(loop, [task for task in loop.tasks if task is not old], old, ())
     return old
 
 
-def change_issue(
-    loop: AutonomousLoop, number: int, fields: Mapping[str, Any], seen: Issue | None = None
-) -> Issue:
-    old = loop.get_issue(number)
-    if old is None:
+def find_issue(loop: AutonomousLoop, number: int, seen: Issue | None = None) -> Issue:
+    """`seen` is the issue as the caller showed it, in case its number has been reused."""
+    issue = loop.get_issue(number)
+    if issue is None:
         raise BadInput(f"There is no issue #{number}. List them with: loopdeck issue list")
-    if seen and seen.description != old.description:
-        raise Refused(f"#{number} has just become another issue: “{old.description}”.")
+    if seen and seen.description != issue.description:
+        raise Refused(f"#{number} has just become another issue: “{issue.description}”.")
+    return issue
+
+
+def change_issue(loop: AutonomousLoop, old: Issue, fields: Mapping[str, Any]) -> Issue:
     new = old.model_copy(update=fields)
     loop.issues = [new if issue is old else issue for issue in loop.issues]
     return new
 
 
-def _replan(loop: AutonomousLoop, tasks: list[LoopTask], checked: LoopTask | None) -> None:
-    layering = layer(tasks)
-    if checked is not None:
-        if not checked.description.strip():
-            raise BadInput("The description is empty. Say what the task is.")
-        position = next(n for n, task in enumerate(tasks) if task is checked)
-        if fault := layering.faults.get(position):
-            unknown = set(checked.depends_on) - {task.id for task in tasks}
-            hint = _nearest(loop, min(unknown)) if unknown else ""
-            raise BadInput(f"Not saved: {fault}.{hint}")
-    loop.tasks, loop.batches = tasks, build_batches(tasks, layering.depths, loop.batches)
+def _require_description(task: LoopTask) -> None:
+    if not task.description.strip():
+        raise BadInput("The description is empty. Say what the task is.")
+
+
+def _replan(
+    loop: AutonomousLoop, tasks: list[LoopTask], changed: LoopTask, new_needs: Collection[str]
+) -> None:
+    """Only a new dependency can add a fault."""
+    if new_needs:
+        _check_needs(loop, tasks, changed, new_needs)
+    loop.tasks, loop.batches = tasks, build_batches(tasks, layer(tasks).depths, loop.batches)
+
+
+def _check_needs(
+    loop: AutonomousLoop, tasks: list[LoopTask], changed: LoopTask, new_needs: Collection[str]
+) -> None:
+    # With its older dependencies left out, any fault of the task is one that the change adds.
+    trial = changed.model_copy(update={"depends_on": sorted(new_needs)})
+    position = next(n for n, task in enumerate(tasks) if task is changed)
+    if fault := layer([*tasks[:position], trial, *tasks[position + 1 :]]).faults.get(position):
+        unknown = set(new_needs) - {task.id for task in tasks}
+        raise BadInput(f"Not saved: {fault}.{_nearest(loop, min(unknown)) if unknown else ''}")
 
 
 def _nearest(loop: AutonomousLoop, id: str) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 
 from loopdeck.core.loop.batching import batches_are_sound, build_batches, finish_done_batches, layer
-from loopdeck.core.loop.records import LoopTask, number_issues
+from loopdeck.core.loop.records import BLANK, LoopTask, number_issues
 from loopdeck.core.text import shorten
 
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ def read_loop(data: dict[str, Any], validate: Callable[[Any], Loop]) -> Loop:
     for key in ("tasks", "issues"):
         if type(data.get(key)) is list:
             data[key] = [_described(entry) for entry in data[key]]
+    claim = data.get("last_verification")
+    if type(claim) is dict and type(claim.get("issues")) is list:
+        data["last_verification"] = {**claim, "issues": list(map(_described, claim["issues"]))}
     written: list[Any] = data["tasks"] if type(data.get("tasks")) is list else []
     _give_ids(written)
 
@@ -39,8 +42,10 @@ def read_loop(data: dict[str, Any], validate: Callable[[Any], Loop]) -> Loop:
     if loop.batches:
         _seat_tasks(loop, written, copies)
         finish_done_batches(loop.batches)
+        for batch in loop.batches:
+            batch.derive()
     number_issues(loop.issues)
-    given = loop.model_fields_set
+    given = {name for name, value in data.items() if value not in BLANK}
     if "started" not in given:
         loop.started = loop.iteration > 0 if "iteration" in given else "phase" in given
     if loop.started and not loop.iteration:
@@ -60,7 +65,7 @@ def first_fault(error: ValidationError, within: str = "") -> str:
     if fault["type"] == "value_error":
         return fault["msg"].removeprefix("Value error, ")
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
-    place = (within + "".join(steps)).lstrip(".")
+    place = (within + "".join(steps)).lstrip(".") or "a key"
     if fault["type"] == "missing":
         return f"{place} is missing"
     expected = "an object" if fault["type"] == "model_type" else fault["msg"]
@@ -79,7 +84,7 @@ def _described(entry: Any) -> Any:
 
 
 def _give_ids(tasks: list[Any]) -> None:
-    nameless = [n for n, t in enumerate(tasks) if type(t) is dict and t.get("id") in (None, "")]
+    nameless = [n for n, t in enumerate(tasks) if type(t) is dict and t.get("id") in BLANK]
     taken = {str(task.get("id")) for task in tasks if type(task) is dict} if nameless else set()
     for position in nameless:
         name = f"T{position + 1}"
@@ -102,22 +107,34 @@ def _seat_tasks(loop: "AutonomousLoop", written: list[Any], copies: dict[int, li
             if position < planned and (type(copy) is not dict or copy == written[position]):
                 members.append(loop.tasks[position])
                 continue
-            try:
-                task = LoopTask.model_validate(_described(copy))
-            except ValidationError as error:
-                raise ValueError(first_fault(error, f"batches[{index}].tasks[{place}]")) from None
+            task = _validate_copy(copy, f"batches[{index}].tasks[{place}]")
             position = twins.get((task.id, task.description), positions.get(task.id, planned))
             if position < planned:
                 task = _absorb(loop.tasks[position], task)
             else:
                 loop.tasks.append(task)
             members.append(task)
-        batch.tasks = members
+        batch.tasks[:] = members
+
+
+def _validate_copy(copy: Any, place: str) -> LoopTask:
+    try:
+        task = LoopTask.model_validate(
+            {"id": copy} if type(copy) in (str, int) else _described(copy)
+        )
+    except ValidationError as error:
+        raise ValueError(first_fault(error, place)) from None
+    if not task.id:
+        raise ValueError(f"{place}.id is empty")
+    return task
 
 
 def _absorb(task: LoopTask, copy: LoopTask) -> LoopTask:
-    task.status = max(task.status, copy.status)
-    task.commit_hash = task.commit_hash or copy.commit_hash
+    if copy.status > task.status:
+        task.status = copy.status
+    for name in ("description", "commit_hash"):
+        if getattr(copy, name) and not getattr(task, name):
+            setattr(task, name, getattr(copy, name))
     if copy.model_extra:
         task.__pydantic_extra__ = {**copy.model_extra, **(task.model_extra or {})}
     return task

@@ -163,7 +163,7 @@ class AutonomousLoop(Record):
     def add_issues(self, issues: list[Issue]) -> None:
         """Append issues. One with no number, or with one that is taken, gets the next."""
         number_issues(issues, beside=self.issues)
-        self.issues += issues
+        self.issues.extend(issues)
         self._touch()
 
     def get_issue(self, number: int) -> Issue | None:
@@ -182,8 +182,9 @@ class AutonomousLoop(Record):
     def record_verification(self, result: VerificationResult) -> None:
         """Keep the result. Its issues join the loop's, unless the loop has them already."""
         known = {(issue.description, issue.location) for issue in self.issues}
-        new = [i.model_copy() for i in result.issues if (i.description, i.location) not in known]
-        self.add_issues(new)
+        new = [i for i in result.issues if (i.description, i.location) not in known]
+        number_issues(new, beside=self.issues)
+        self.add_issues([issue.model_copy() for issue in new])
         self.last_verification = result
 
     def is_clean(self) -> bool:

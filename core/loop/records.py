@@ -1,10 +1,12 @@
 """The parts of a loop, in the shape that the state file gives them."""
 
 from collections.abc import Sequence
+from functools import cache
 from operator import not_
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.fields import FieldInfo
 
 from loopdeck.core.clock import timestamp
 from loopdeck.core.loop.conflicts import Conflict, find_conflicts
@@ -18,22 +20,34 @@ def _as_list(value: object) -> object:
     return value
 
 
+BLANK = (None, "")
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 LeftOutWhenEmpty = Field(exclude_if=not_)
 
 
 class Record(BaseModel):
-    """Keeps the fields that it does not know, and reads `null` as "not given"."""
+    """Keeps the fields that it does not know, and reads `null` and `""` as "not given"."""
 
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="allow", coerce_numbers_to_str=True, validate_assignment=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
-        if type(data) is dict and (None in data.values() or data.get("verdict") == ""):
-            known = cls.__pydantic_fields__
-            return {k: v for k, v in data.items() if v not in (None, "") or k not in known}
-        return data
+    def _without_blanks(cls, data: Any) -> Any:
+        if type(data) is not dict:
+            return data
+        defaults = {
+            name: field.get_default(call_default_factory=True)
+            for name, field in _optional_fields(cls)
+            if (value := data.get(name, 0)) in BLANK and value != field.default
+        }
+        return data | defaults if defaults else data
+
+
+@cache
+def _optional_fields(model: type[Record]) -> list[tuple[str, FieldInfo]]:
+    return [(name, field) for name, field in model.model_fields.items() if not field.is_required()]
 
 
 class LoopTask(Record):
@@ -55,6 +69,13 @@ class TaskBatch(Record):
     def conflicts(self) -> list[Conflict]:
         """The groups of tasks that touch the same file."""
         return find_conflicts([(task.id, task.touches_files) for task in self.tasks])
+
+    def derive(self) -> None:
+        """Work out `has_conflicts` and `status` from the tasks, unless they were given."""
+        if "has_conflicts" not in self.model_fields_set and self.conflicts():
+            self.has_conflicts = True
+        if "status" not in self.model_fields_set and self.status_of_tasks() is not self.status:
+            self.status = self.status_of_tasks()
 
     def status_of_tasks(self) -> TaskStatus:
         """The status that the batch's tasks add up to."""

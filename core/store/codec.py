@@ -10,9 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
-from loopdeck.core.errors import Unreadable
+from loopdeck.core.errors import Refused, Unreadable
 from loopdeck.core.loop.generous import ensure_batches, first_fault
 from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.records import BLANK
 
 MOST_BYTES = 64 * 2**20
 MOST_ENTRIES = 100_000
@@ -60,6 +61,15 @@ def encode(loop: AutonomousLoop, *, indent: int | None = 2) -> bytes:
         return text.encode(errors="backslashreplace") + b"\n"
 
 
+def encode_within_limits(loop: AutonomousLoop) -> bytes:
+    """The state file's bytes. Refuses what could not be read back."""
+    if not (excess := too_many("tasks", len(loop.tasks)) or too_many("issues", len(loop.issues))):
+        for indent in (2, None):
+            if not (excess := too_large(len(data := encode(loop, indent=indent)))):
+                return data
+    raise Refused(f"The state would be too large: {excess}.")
+
+
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A large parse makes no cycles, and takes half the time when nothing looks for them."""
@@ -88,21 +98,38 @@ def _parse(data: bytes) -> dict[str, Any]:
         raise Unreadable("it has a value that is nested too deeply or is too long") from None
     if type(document) is not dict or document.keys().isdisjoint(("task", "tasks", "phase")):
         raise Unreadable("it is not a loop: that is an object with `task`, `phase` or `tasks`")
-    for key in ("tasks", "issues"):
-        if type(document.get(key)) is list and (excess := too_many(key, len(document[key]))):
-            raise Unreadable(excess)
+    if excess := _too_many_written(document):
+        raise Unreadable(excess)
     return document
 
 
+def _too_many_written(document: dict[str, Any]) -> str | None:
+    """Counts before anything is validated, so that the refusal is quick."""
+
+    def entries(holder: Any, key: str) -> list[Any]:
+        value = holder.get(key) if type(holder) is dict else holder
+        return value if type(value) is list else []
+
+    for key in ("tasks", "issues", "batches"):
+        if excess := too_many(key, len(entries(document, key))):
+            return excess
+    copies = sum(len(entries(batch, "tasks")) for batch in entries(document, "batches"))
+    claimed = entries(document.get("last_verification"), "issues")
+    return too_many("tasks", copies) or too_many("issues", len(claimed))
+
+
 def _fill_in(document: dict[str, Any], written_at: str, known: AutonomousLoop | None) -> None:
-    if document.get("id") in (None, ""):
+    if document.get("id") in BLANK:
         # With no id, the goal says whether this is still the same loop.
         goal = str(document.get("task") or "")
         same = known is not None and goal in ("", known.task)
         document["id"] = known.id if known and same else digest(goal.encode(errors="replace"))
     same_loop = known if known and known.id == str(document["id"]) else None
-    if same_loop and not document.get("task"):
-        document["task"] = same_loop.task
+    if same_loop:
+        under_way = same_loop.started and document.get("started") is not False
+        for key in ("task", "max_iterations", *(("phase", "iteration") if under_way else ())):
+            if document.get(key) in BLANK:
+                document[key] = getattr(same_loop, key)
     if not document.get("updated_at"):
         document["updated_at"] = written_at
     if not document.get("created_at"):

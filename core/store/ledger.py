@@ -6,6 +6,7 @@ two loses nothing.
 """
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files
 
 _MOST_VISITS = 1000
+_MOST_STOPS = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,15 @@ class Notes:
     # What loopdeck wrote since the agent last did. A stale copy may still echo it.
     own_phases: tuple[tuple[str, int], ...] = ()
     superseded_tasks: tuple[dict[str, Any], ...] = ()
+    removed_tasks: tuple[tuple[str, str], ...] = ()  # id, description
+    overruled_verdicts: tuple[tuple[str, str | None], ...] = ()  # description, verdict
     lifted_stops: tuple[str | None, ...] = ()
+
+    def lifting(self, loop: AutonomousLoop) -> "Notes":
+        """These notes, knowing that the loop's stop or blocker has been lifted or reworded."""
+        if not loop.emergency_stopped and loop.blocker is None:
+            return self
+        return replace(self, lifted_stops=(*self.lifted_stops[-_MOST_STOPS:], loop.blocker))
 
     def visiting(self, loop: AutonomousLoop, at: float, *, witnessed: bool) -> "Notes":
         """These notes, with the loop's phase as the latest visit."""
@@ -57,7 +67,10 @@ class Ledger:
     @cached_property
     def agents(self) -> AutonomousLoop:
         """The last foreign write: where it differs from `current`, the agent has yet to look."""
-        return self.current if self._agents is self._current else _as_loop(self._agents)
+        if self._agents is not self._current:
+            with suppress(Unreadable):  # a damaged ledger must not pass for a damaged state file
+                return _as_loop(self._agents)
+        return self.current
 
     def after_edit(self, notes: Notes, current: AutonomousLoop) -> "Ledger":
         return Ledger(notes, current, self._agents)
@@ -86,6 +99,8 @@ class Ledger:
                 forced=written["forced"],
                 own_phases=tuple(map(tuple, written["own_phases"])),
                 superseded_tasks=tuple(written["superseded_tasks"]),
+                removed_tasks=tuple(map(tuple, written["removed_tasks"])),
+                overruled_verdicts=tuple(map(tuple, written["overruled_verdicts"])),
                 lifted_stops=tuple(written["lifted_stops"]),
             )
             ledger = cls(notes, lines[1], lines[-1])

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from stat import S_ISREG
 
 from loopdeck.core.clock import moment_of, timestamp
 from loopdeck.core.errors import Unreadable, explain
@@ -12,7 +13,7 @@ from loopdeck.core.store import codec, files
 from loopdeck.core.store.changes import describe_changes
 from loopdeck.core.store.journal import AGENT, Event
 from loopdeck.core.store.ledger import Ledger, Notes
-from loopdeck.core.store.merge import echoes_lifted_stop, merge
+from loopdeck.core.store.merge import merge, still_unseen
 from loopdeck.core.store.stop_flag import DEFAULT_REASON, read_stop_flag
 
 
@@ -26,6 +27,7 @@ class Reading:
     digest: str = ""
     in_step: bool = True  # whether that file holds `loop` already
     is_news: bool = False  # whether the ledger on disk has yet to learn of this
+    stop_imposed: bool = False  # whether `loop` has its stop from elsewhere than that file
     previous: AutonomousLoop | None = field(default=None, repr=False)
 
     @property
@@ -42,7 +44,11 @@ class Reading:
         if not self.is_news or self.loop is None:
             return []
         at = timestamp(self.source[2] / 1e9 if self.source else None)
-        return [Event(at, AGENT, *change) for change in describe_changes(self.previous, self.loop)]
+        return [
+            Event(at, AGENT, kind, text)
+            for kind, text in describe_changes(self.previous, self.loop)
+            if not (self.stop_imposed and kind in ("stop", "blocker"))
+        ]
 
 
 def read_state(project: Project, known: Ledger | None, *, witnessed: bool) -> Reading:
@@ -79,6 +85,8 @@ def read_state(project: Project, known: Ledger | None, *, witnessed: bool) -> Re
 
 
 def _read_file(project: Project) -> tuple[bytes, tuple[int, int, int, int]]:
+    if not S_ISREG(project.state.stat().st_mode):  # a pipe or a device might never end
+        raise Unreadable("it is not a regular file")
     with project.state.open("rb") as file:
         stat = os.fstat(file.fileno())
         if excess := codec.too_large(stat.st_size):
@@ -98,12 +106,7 @@ def _take_in(
         loop, notes = theirs, replace(notes, lifted_stops=())
     else:
         loop = merge(known.agents, ours, theirs, notes)
-    if loop is theirs:
-        notes = replace(notes, superseded_tasks=())
-    if (theirs.phase, theirs.iteration) == (loop.phase, loop.iteration):
-        notes = replace(notes, own_phases=())
-    if not echoes_lifted_stop(theirs, notes):
-        notes = replace(notes, lifted_stops=())
+    notes = still_unseen(notes, loop, theirs)
     return Ledger(notes.visiting(loop, written_at, witnessed=witnessed), loop, theirs)
 
 
@@ -119,5 +122,6 @@ def _holding_stop(reading: Reading, known: Ledger | None) -> Reading:
     if ledger.current.emergency_stopped and (ledger.current.blocker or "").strip() == stop.strip():
         return replace(reading, stop=stop)
     stopped = ledger.current.model_copy(update={"emergency_stopped": True, "blocker": stop})
-    ledger = ledger.after_edit(replace(ledger.notes, digests=("", reading.digest)), stopped)
-    return replace(reading, ledger=ledger, stop=stop, in_step=False)
+    notes = replace(ledger.notes.lifting(ledger.current), digests=("", reading.digest))
+    ledger = ledger.after_edit(notes, stopped)
+    return replace(reading, ledger=ledger, stop=stop, in_step=False, stop_imposed=True)

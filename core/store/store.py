@@ -4,16 +4,15 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from dataclasses import replace
 from pathlib import Path
 
 from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import Refused, Unreadable
 from loopdeck.core.loop.machine import AutonomousLoop
-from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files, journal
+from loopdeck.core.store.draft import Draft
 from loopdeck.core.store.journal import Event
 from loopdeck.core.store.ledger import Ledger, Notes
 from loopdeck.core.store.reading import Reading, read_state
@@ -22,26 +21,6 @@ from loopdeck.core.store.stop_flag import raise_stop_flag
 NO_LOOP = 'There is no loop here. Start one with: loopdeck init "GOAL"'
 _WRITER_PATIENCE = 0.4  # seconds for an agent to finish writing in place
 _CLOCK_TICK_NS = 20_000_000
-
-
-@dataclass
-class Draft:
-    """A loop that is being changed. Its tasks and issues are shared: replace, never mutate."""
-
-    loop: AutonomousLoop
-    notes: Notes
-    who: str
-    events: list[Event] = field(default_factory=list)
-
-    def tell(self, kind: str, text: str) -> str:
-        """Put a line in the journal, and hand it back for the person who asked."""
-        self.events.append(Event(timestamp(), self.who, kind, text))
-        return text
-
-    def supersede(self, task: LoopTask) -> None:
-        """Note a task that is being edited or removed, so that a stale copy cannot revive it."""
-        superseded = (*self.notes.superseded_tasks[-500:], task.model_dump())
-        self.notes = replace(self.notes, superseded_tasks=superseded)
 
 
 class Store:
@@ -79,7 +58,14 @@ class Store:
         source = files.signature(self.project.state)
         if source is None or not 0 <= self._latest_at - source[3] < _CLOCK_TICK_NS:
             return True
-        return codec.digest(files.read_if_present(self.project.state) or b"") == latest.digest
+        return not latest.fault and self._file_is(latest)
+
+    def _file_is(self, reading: Reading) -> bool:
+        """Whether the state file is still the one that was read, or still absent."""
+        state = self.project.state
+        if reading.source and codec.digest(files.read_if_present(state) or b"") != reading.digest:
+            return False
+        return files.signature(state) == reading.source
 
     def read_patiently(self) -> Reading:
         """Like `read`, but gives a writer who is halfway through the time to finish."""
@@ -129,7 +115,7 @@ class Store:
             copy = loop.model_copy(update={"tasks": [*loop.tasks], "issues": [*loop.issues]})
             yield (draft := Draft(copy, reading.notes, who))
             if draft.events:
-                notes = _noting_edit(draft.notes, loop, draft.loop)
+                notes = draft.final_notes(loop)
                 self._commit(reading, reading.ledger.after_edit(notes, draft.loop), draft.events)
 
     def begin(self, loop: AutonomousLoop, event: Event) -> Path | None:
@@ -147,10 +133,13 @@ class Store:
 
     def restore(self, event: Event) -> Path | None:
         """Write the last good state. Returns where the unreadable file was moved to."""
+        nothing = Refused("There is no earlier state to go back to.")
+        if self.read().ledger is None:  # a mistaken command leaves no directory behind
+            raise nothing
         with files.store_lock(self.project):
             reading = self.read_patiently()
             if reading.ledger is None:
-                raise Refused("There is no earlier state to go back to.")
+                raise nothing
             if not reading.fault:
                 raise Refused(f"{self.project.state_name} is readable: nothing to restore.")
             moved = None
@@ -165,14 +154,7 @@ class Store:
         project, loop, data = self.project, ledger.current, b""
         if write_state:
             loop = loop.model_copy(update={"updated_at": timestamp()})
-            data = codec.encode(loop)
-            excess = (
-                codec.too_large(len(data))
-                or codec.too_many("tasks", len(loop.tasks))
-                or codec.too_many("issues", len(loop.issues))
-            )
-            if excess:
-                raise Refused(f"The state would be too large: {excess}.")
+            data = codec.encode_within_limits(loop)
             digests = (codec.digest(data), reading.digest)
             ledger = ledger.after_edit(
                 replace(ledger.notes, digests=digests, stamp=loop.updated_at), loop
@@ -189,8 +171,8 @@ class Store:
         journal.append(project, [*reading.events, *events])
         if write_state:
             # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
-            state = project.state
-            files.replace(state, data, only_if=lambda: files.signature(state) == reading.source)
+            target = project.state.resolve() if reading.source else project.state
+            files.replace(target, data, only_if=lambda: self._file_is(reading))
 
     def _archive(self, loop: AutonomousLoop) -> Path:
         path = self._archive_path(loop.task)
@@ -202,16 +184,3 @@ class Store:
         words = "-".join(re.findall(r"[a-z0-9]+", title[:40].lower())) or "loop"
         moment = re.sub(r"\D", "", timestamp())
         return self.project.archive / f"{moment[:8]}-{moment[8:20]}-{words}.json"
-
-
-def _noting_edit(notes: Notes, before: AutonomousLoop, after: AutonomousLoop) -> Notes:
-    """Note what an edit replaced, so that a stale copy which still holds it is seen as stale."""
-    left, entered = (before.phase.value, before.iteration), (after.phase.value, after.iteration)
-    if left != entered:
-        # After a step back, the phases that lie ahead again are the agent's to enter.
-        passed = takewhile(lambda phase: phase != entered, (*notes.own_phases[-100:], left))
-        notes = replace(notes, own_phases=tuple(passed))
-    was_held = before.emergency_stopped or before.blocker is not None
-    if was_held and not after.emergency_stopped and after.blocker is None:
-        notes = replace(notes, lifted_stops=(*notes.lifted_stops[-20:], before.blocker))
-    return notes.visiting(after, time.time(), witnessed=True)
