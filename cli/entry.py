@@ -1,7 +1,7 @@
 """The start of every `loopdeck` process, and the one place where errors reach the terminal."""
 
 import gc
-import os
+import io
 import sys
 from typing import NoReturn
 
@@ -11,7 +11,11 @@ from loopdeck.core.errors import LoopError, explain
 def main() -> NoReturn:
     # Start-up makes much and frees little. Commands that go on for long switch this back on.
     gc.disable()
-    sys.exit(run(sys.argv[1:]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack a character
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search every object for cycles on its way out
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
@@ -23,14 +27,12 @@ def run(arguments: list[str]) -> int:
         from loopdeck.cli.main import invoke
 
         return invoke(arguments)
-    except BrokenPipeError:  # `loopdeck log | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (LoopError, OSError) as error:
         from loopdeck.core.text import printable, shorten
 
-        lines = shorten(explain(error), 2000).split("\n")
-        print("loopdeck: " + "\n".join(map(printable, lines)), file=sys.stderr)
+        # A quoted name may hold line breaks of its own. Only the last can begin the way out.
+        lines = (printable(shorten(line, 1000)) for line in explain(error).rsplit("\n", 1))
+        print("loopdeck: " + "\n".join(lines), file=sys.stderr)
         return getattr(error, "exit_status", 1)
     except KeyboardInterrupt:
         return 130

@@ -1,0 +1,80 @@
+"""A loop in a few lines, or in one."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from loopdeck.cli.common import styled
+from loopdeck.core.loop.machine import AutonomousLoop
+from loopdeck.core.loop.plan import Plan
+from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
+from loopdeck.core.text import age, printable, shorten, some
+from loopdeck.core.view import View
+
+PROOF_COLOURS = {"verified": "green", "red": "red", "none": None}
+_MOST_ROWS = 5  # of conflicts, and of faults
+
+
+class _Row(NamedTuple):
+    name: str
+    text: str | None  # a row with nothing to say is left out
+    colour: str | None = None
+
+
+def status_line(loop: AutonomousLoop, view: View) -> str:
+    parts = ["STOPPED"] if view.stop is not None else ["BLOCKED"] if loop.blocker else []
+    parts.append(f"{_phase(loop, view)} {loop.iteration}/{loop.max_iterations}")
+    if loop.tasks:
+        parts.append(f"{Plan(loop).done}/{len(loop.tasks)} tasks")
+    if open_issues := sum(issue.is_open() for issue in loop.issues):
+        parts.append(f"{open_issues} open")
+    parts.append("gates running" if view.verifying else f"proof {view.proof}")
+    # tmux reads `#` as the start of a format or a style, and `##` as the character.
+    parts.append(printable(shorten(loop.task, 40)).replace("#", "##"))
+    return " · ".join(filter(None, parts))
+
+
+def summary(loop: AutonomousLoop, view: View) -> str:
+    rows = [
+        _Row("stopped", view.stop, "red") if view.stop else _Row("blocked", loop.blocker, "yellow"),
+        _Row("phase", _standing(loop, view)),
+        *_plan_rows(Plan(loop)),
+        _Row("issues", _issue_counts(loop)),
+        _Row("proof", view.proof.value, PROOF_COLOURS.get(view.proof, "yellow")),
+        _Row("agent", some([f"{agent.name} (pid {agent.pid})" for agent in view.agents])),
+    ]
+    lines = (f"{row.name:<9}{styled(row.text, row.colour)}" for row in rows if row.text)
+    return "\n".join([styled(loop.task, bold=True), *lines])
+
+
+def _phase(loop: AutonomousLoop, view: View) -> str:
+    if view.done_unverified:
+        return "Done, unverified"
+    return loop.phase.label if loop.started else "not started"
+
+
+def _standing(loop: AutonomousLoop, view: View) -> str:
+    text = _phase(loop, view)
+    if view.phase_since and loop.started and loop.phase is not LoopPhase.DONE:
+        text += f" for {age(time.time() - view.phase_since)}"
+    return f"{text}, iteration {loop.iteration}/{loop.max_iterations}"
+
+
+def _plan_rows(plan: Plan) -> Iterator[_Row]:
+    batches = f"{plan.batches_done}/{len(plan.batches)} batches"
+    yield _Row("tasks", f"{plan.done}/{len(plan.tasks)} done, {batches}")
+    for status, colour in ((TaskStatus.RUNNING, None), (TaskStatus.FAILED, "red")):
+        yield _Row(status, some([t.id for t in plan.tasks if t.status is status], 8), colour)
+    unfinished = (batch for batch in plan.batches if batch.progress() is not TaskStatus.DONE)
+    conflicts = (conflict for batch in unfinished for conflict in batch.conflicts())
+    for conflict in islice(conflicts, _MOST_ROWS):
+        yield _Row("conflict", f"{some(conflict.tasks)} on {some(conflict.files)}", "yellow")
+    for fault in islice(dict.fromkeys(plan.faults.values()), _MOST_ROWS):
+        yield _Row("fault", fault, "red")
+
+
+def _issue_counts(loop: AutonomousLoop) -> str:
+    untriaged = sum(issue.awaits_verdict() for issue in loop.issues)
+    to_fix, fixed = len(loop.confirmed_issues()), loop.fixed_issue_count()
+    return f"{to_fix} to fix, {untriaged} to triage, {fixed} fixed"
