@@ -45,7 +45,10 @@ class Masthead(Canvas):
         goal = (view.loop.task or "(no goal)", "bold") if view.loop else ("no loop yet", "muted")
         facts: Row = []
         if self.badge:
-            facts += [(self.badge if width >= 110 else self.badge.partition(":")[0], "warning"), ("  ", "")]
+            facts += [
+                (self.badge if width >= 110 else self.badge.partition(":")[0], "warning"),
+                ("  ", ""),
+            ]
         if view.agents:
             first, others = view.agents[0], len(view.agents) - 1
             facts += [("● ", "success"), (first.name + (f" +{others}" if others else ""), "")]

@@ -102,7 +102,9 @@ class IssueTable(ViewPanel[Issue]):
             "#": number + 2,
             "severity": 11 if roomy else 5,
             "verdict": 14 if roomy else 2,
-            "where": min(max(location, 6) + 2, max(width // 5, 16)) if location and width >= 56 else 0,
+            "where": min(max(location, 6) + 2, max(width // 5, 16))
+            if location and width >= 56
+            else 0,
         }
         columns["what"] = width - sum(columns.values())
         row: Row = [(" ", "")]
