@@ -18,20 +18,68 @@ A new tool is one module, one line in `READERS`, and one fixture (see `tests/sup
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from loopdeck.core.verify.readers import fallback
+from loopdeck.core.errors import BadInput
+from loopdeck.core.verify.readers import (
+    cargo_test,
+    cc,
+    compileall,
+    deno,
+    eslint,
+    fallback,
+    go_build,
+    go_test,
+    jest,
+    junit,
+    lines,
+    mypy,
+    node_spec,
+    node_tap,
+    pyright,
+    pytest,
+    pytest_launch,
+    pytest_log,
+    ruff,
+    rustc,
+    tsc,
+    unittest,
+    vitest,
+)
 from loopdeck.core.verify.readers.launch import Launch
+from loopdeck.core.verify.readers.lookup import steps
 from loopdeck.core.verify.readers.tally import merged
 from loopdeck.core.verify.report import Output, Report
 
 Reader = Callable[[Output], Report | None]
 
 READERS: list[Reader] = [
-]  # fmt: skip
+    cargo_test.read,
+    cc.read,
+    compileall.read,
+    deno.read,
+    eslint.read,
+    go_build.read,
+    go_test.read,
+    jest.read,
+    mypy.read,
+    node_spec.read,
+    node_tap.read,
+    pyright.read,
+    ruff.read,
+    rustc.read,
+    tsc.read,
+    unittest.read,
+    vitest.read,
+]
 INSTRUMENTS: list[Callable[[Launch], Launch]] = [
-]  # fmt: skip
+    go_test.instrument,
+    jest.instrument,
+    pytest_launch.instrument,
+    vitest.instrument,
+]
 
 
 def instrument(
@@ -40,18 +88,42 @@ def instrument(
     """The command and environment to really run, so that tools leave reports in `scratch`."""
     launch = Launch(command, environment, root, scratch)
     for hook in INSTRUMENTS:
-        launch = hook(launch)
+        with suppress(BadInput):  # a command or a project's file that cannot be parsed
+            launch = hook(launch)
     return launch.command, dict(launch.environment)
 
 
 def read_report(output: Output) -> Report:
     """What a check's output says. A check that failed has at least one finding."""
-    report = merged(_reports(READERS, output))
+    reports = _understood(output)
     if output.status == 0:
-        return replace(report, findings=tuple(found for found in report.findings if found.test))
-    if not report.findings:
+        reports = [run if _has_failed_tests(run) else replace(run, findings=()) for run in reports]
+    report = merged(reports)
+    if not report.findings and (output.status != 0 or _has_failed_tests(report)):
         return replace(report, findings=(fallback.unexplained(output),), complete=False)
+    # A failed link keeps the rest of its chain from running.
+    broke_chain = output.status != 0 and len(reports) < len(steps(output.command))
+    if broke_chain or output.truncated or output.status is None:
+        return replace(report, complete=False)
     return report
+
+
+def _understood(output: Output) -> list[Report]:
+    # pytest goes first, as it quotes what failing tests printed and no other reader may see that.
+    reports = _reports([pytest.read], output)
+    output = replace(output, text=pytest_log.without_captured(output.text))
+    reports += _reports(READERS, output)
+    # These two know no tool, and would repeat what a tool's own reader has said.
+    if not any(report.counts for report in reports):
+        reports += _reports([junit.read], output)
+    if output.status and not any(report.findings for report in reports):
+        reports += _reports([lines.read], output)
+    return reports
+
+
+def _has_failed_tests(report: Report) -> bool:
+    counted = report.counts and report.counts.failed
+    return bool(counted) or any(finding.test for finding in report.findings)
 
 
 def _reports(readers: Iterable[Reader], output: Output) -> list[Report]:

@@ -1,15 +1,28 @@
 """Cutting a tool's words down to a finding's message and evidence."""
 
+import re
+
 from loopdeck.core.text import printable, shorten
 
 EVIDENCE_LIMIT = 2000
 MESSAGE_LIMIT = 200
+
+# Addresses, pytest's numbered folders, `tempfile`'s names, and references to other lines.
+_VARYING = re.compile(
+    r"(?<=\b0x)[0-9a-f]{6,}|(?<=/pytest-)\d+(?:/popen-gw\d+)?|(?<=/tmp)[a-z0-9_]{8}\b"
+    r"|(?<=\bid=')\d+|(?<=\bline )\d+|(?<=worker 'gw)\d+"
+)
 
 
 def one_line(text: str) -> str:
     """The first line that says something, as a message."""
     line = text.lstrip()[: MESSAGE_LIMIT * 10].partition("\n")[0]
     return shorten(printable(" ".join(line.split())), MESSAGE_LIMIT)
+
+
+def steady(text: str) -> str:
+    """`one_line`, less the parts that change from run to run or when lines shift."""
+    return one_line(_VARYING.sub("…", text.lstrip()[: MESSAGE_LIMIT * 10]))
 
 
 def head(text: str, limit: int = EVIDENCE_LIMIT) -> str:

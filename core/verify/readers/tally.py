@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Report
 
@@ -30,9 +31,9 @@ def merged(reports: Sequence[Report]) -> Report:
         sum(part.skipped for part in counts),
     )
     findings = (finding for report in reports for finding in report.findings)
-    unique: dict[str | Finding, Finding] = {}
+    unique: dict[object, Finding] = {}
     for finding in findings:
-        unique.setdefault(finding.test or finding, finding)
+        unique.setdefault(finding.test or replace(finding, evidence=""), finding)
     return Report(
         findings=tuple(unique.values()),
         counts=total if counts else None,
