@@ -12,6 +12,10 @@ from pathlib import Path
 
 from measure import DOWN, Loopdeck, Terminal, make_tasks, write_atomically
 
+from loopdeck.core.project import Project
+from loopdeck.core.store.store import Store
+from loopdeck.core.verify.survey import Surveyor
+
 LOOPDECK = os.environ.get("LOOPDECK") or str(Path(sys.executable).with_name("loopdeck"))
 EMPTY_APP = """
 from textual.app import App
@@ -109,6 +113,47 @@ def verifying(root):
     )
 
 
+def proving(root):
+    for number in range(50_000):
+        folder = root / f"pkg{number % 50}/mod{number % 1000}"
+        folder.mkdir(parents=True, exist_ok=True)
+        name = f"test_{number}.py" if number % 47 == 0 else f"file{number}.py"
+        (folder / name).write_text(f"def test_{number}():\n    assert {number}\n" * 20)
+    (root / "loopdeck.toml").write_text('[gates]\ntests = "sleep 3"')
+    commit = [
+        "git",
+        "-c",
+        "user.name=b",
+        "-c",
+        "user.email=b@example.invalid",
+        "commit",
+        "-qm",
+        "b",
+    ]
+    for how, steps in (
+        ("without git", []),
+        ("with git", [["git", "init"], ["git", "add", "."], commit]),
+    ):
+        for step in steps:
+            subprocess.run(step, cwd=root, capture_output=True, check=True)
+        yield f"`init`, 50,000 files, {how}", median_ms([LOOPDECK, "init", "Goal"], root, 1)
+        yield (
+            f"`verify` on a 3,000 ms gate, 50,000 files, {how}",
+            median_ms([LOOPDECK, "verify"], root, 1),
+        )
+        (root / "pkg1/mod1/file1.py").write_text(how)
+        if steps:
+            yield "`git status`, 50,000 files", median_ms(["git", "status"], root)
+        project, times = Project.at(root), []
+        loop = Store(project).read().loop
+        for _ in range(7):
+            began = time.perf_counter()
+            Surveyor(project).examine(loop)
+            times.append((time.perf_counter() - began) * 1000)
+        yield f"Checking the proof, 50,000 files, {how}", statistics.median(times)
+        yield f"`status --line` on that, {how}", median_ms([LOOPDECK, "status", "--line"], root, 5)
+
+
 def stopping(root):
     stubborn = "trap '' TERM; for n in $(seq 20); do setsid sleep 600 & done; echo up; wait"
     write_plan(root, 1000)
@@ -126,7 +171,7 @@ def stopping(root):
     yield "`stop`, 21 detached processes that ignore SIGTERM", statistics.median(times)
 
 
-BENCHMARKS = [commands, filtering, flood, verifying, stopping]
+BENCHMARKS = [commands, filtering, flood, verifying, proving, stopping]
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -6,6 +6,8 @@ from loopdeck.cli.common import Command, say, start, supervisor
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.project import Project
 
+force_option = click.option("--force", metavar="REASON", help="Enter Done without proof.")
+
 
 @click.command(cls=Command)
 @click.argument("goal", nargs=-1, required=True)
@@ -17,19 +19,24 @@ def init(goal: tuple[str, ...], max_iterations: int) -> None:
 
 
 @click.command(cls=Command)
-def advance() -> None:
-    """Go to the next phase."""
-    say(supervisor().advance())
+@force_option
+def advance(force: str | None) -> None:
+    """Go to the next phase.
+
+    Done needs a verified proof, every task done and every issue triaged.
+    """
+    say(supervisor().advance(force))
 
 
 @click.command(cls=Command)
 @click.argument("name")
-def phase(name: str) -> None:
+@force_option
+def phase(name: str, force: str | None) -> None:
     """Jump to a phase.
 
     NAME is design, plan, implement, verify, re_validate, fix or done.
     """
-    say(supervisor().set_phase(LoopPhase.parse(name, "phase")))
+    say(supervisor().set_phase(LoopPhase.parse(name, "phase"), force))
 
 
 @click.command(cls=Command)
@@ -37,6 +44,13 @@ def phase(name: str) -> None:
 def resume(max_iterations: int | None) -> None:
     """Lift a stop or a blocker."""
     say(supervisor().resume(max_iterations))
+
+
+@click.command(cls=Command)
+@click.option("--reason", default="", metavar="TEXT")
+def accept(reason: str) -> None:
+    """Accept the open alerts about weakened gates."""
+    say(supervisor().accept(reason))
 
 
 @click.command(cls=Command)

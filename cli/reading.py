@@ -24,15 +24,26 @@ def status(as_json: bool, line: bool, diagnostic: bool) -> None:
     feed = Feed(project(), read_only=True)
     feed.store.require()
     view = feed.glance()
+    if not line or view.proof is None:  # a status bar runs often, and shows only the proof
+        while True:
+            feed.survey_tree()
+            if (view := feed.glance()).proof is not None:
+                break
     loop = view.loop
     assert loop is not None
     if as_json:
+        from loopdeck.core.verify.survey import keep_checkout
+
         supervisor: dict[str, object] = {
             "proof": view.proof,
-            "alerts": [],
+            "alerts": [alert.as_json() for alert in view.survey.alerts],
             "edit_gate": {"edits": 0, "pending": False, "failures": 0},
             "handoff": None,
+            "changed": view.survey.changed,
+            "accepted": view.survey.accepted,
+            "forced": view.notes.forced,
         }
+        keep_checkout(loop := loop.model_copy(), view.survey.checkout)
         say_json({**json.loads(encode(loop, indent=None)), "supervisor": supervisor})
     elif diagnostic:
         click.echo(loop.diagnostic(), nl=False)

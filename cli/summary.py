@@ -1,7 +1,7 @@
 """A loop in a few lines, or in one."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,13 +10,14 @@ from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
 from loopdeck.core.text import age, printable, shorten, some
+from loopdeck.core.verify.proof import Proof, Survey, explain_proof
 from loopdeck.core.view import View
 
 PROOF_COLOURS = {"verified": "green", "red": "red", "none": None}
 _MOST_ROWS = 5  # of conflicts, and of faults
 
 
-class _Row(NamedTuple):
+class Fact(NamedTuple):
     name: str
     text: str | None  # a row with nothing to say is left out
     colour: str | None = None
@@ -37,20 +38,36 @@ def status_line(loop: AutonomousLoop, view: View) -> str:
 
 def summary(loop: AutonomousLoop, view: View) -> str:
     rows = [
-        _Row("stopped", view.stop, "red") if view.stop else _Row("blocked", loop.blocker, "yellow"),
-        _Row("phase", _standing(loop, view)),
+        Fact("stopped", view.stop, "red") if view.stop else Fact("blocked", loop.blocker, "yellow"),
+        Fact("phase", _standing(loop, view)),
         *_plan_rows(Plan(loop)),
-        _Row("issues", _issue_counts(loop)),
-        _Row("proof", view.proof.value, PROOF_COLOURS.get(view.proof, "yellow")),
-        _Row("agent", some([f"{agent.name} (pid {agent.pid})" for agent in view.agents])),
+        Fact("issues", _issue_counts(loop)),
+        *proof_rows(view.proof or Proof.NONE, view.survey),
+        Fact("forced", view.notes.forced, "yellow"),
+        Fact("git", view.survey.checkout and view.survey.checkout.describe()),
+        Fact("agent", some([f"{agent.name} (pid {agent.pid})" for agent in view.agents])),
     ]
-    lines = (f"{row.name:<9}{styled(row.text, row.colour)}" for row in rows if row.text)
-    return "\n".join([styled(loop.task, bold=True), *lines])
+    return "\n".join([styled(loop.task, bold=True), *lay_out(rows)])
+
+
+def lay_out(rows: Iterable[Fact]) -> list[str]:
+    return [f"{row.name:<9}{styled(row.text, row.colour)}" for row in rows if row.text]
+
+
+def proof_rows(proof: Proof, survey: Survey) -> Iterator[Fact]:
+    why = (
+        "the gates passed, but an alert is open"
+        if proof is Proof.WEAKENED
+        else explain_proof(proof, survey)
+    )
+    yield Fact("proof", f"{proof}: {why}", PROOF_COLOURS.get(proof, "yellow"))
+    yield from (Fact("alert", alert.message, "yellow") for alert in survey.alerts)
+    yield from (Fact("accepted", message) for message in survey.accepted[-_MOST_ROWS:])
 
 
 def _phase(loop: AutonomousLoop, view: View) -> str:
     if view.done_unverified:
-        return "Done, unverified"
+        return "Done, forced" if view.notes.forced else "Done, unverified"
     return loop.phase.label if loop.started else "not started"
 
 
@@ -61,17 +78,17 @@ def _standing(loop: AutonomousLoop, view: View) -> str:
     return f"{text}, iteration {loop.iteration}/{loop.max_iterations}"
 
 
-def _plan_rows(plan: Plan) -> Iterator[_Row]:
+def _plan_rows(plan: Plan) -> Iterator[Fact]:
     batches = f"{plan.batches_done}/{len(plan.batches)} batches"
-    yield _Row("tasks", f"{plan.done}/{len(plan.tasks)} done, {batches}")
+    yield Fact("tasks", f"{plan.done}/{len(plan.tasks)} done, {batches}")
     for status, colour in ((TaskStatus.RUNNING, None), (TaskStatus.FAILED, "red")):
-        yield _Row(status, some([t.id for t in plan.tasks if t.status is status], 8), colour)
+        yield Fact(status, some([t.id for t in plan.tasks if t.status is status], 8), colour)
     unfinished = (batch for batch in plan.batches if batch.progress() is not TaskStatus.DONE)
     conflicts = (conflict for batch in unfinished for conflict in batch.conflicts())
     for conflict in islice(conflicts, _MOST_ROWS):
-        yield _Row("conflict", f"{some(conflict.tasks)} on {some(conflict.files)}", "yellow")
+        yield Fact("conflict", f"{some(conflict.tasks)} on {some(conflict.files)}", "yellow")
     for fault in islice(dict.fromkeys(plan.faults.values()), _MOST_ROWS):
-        yield _Row("fault", fault, "red")
+        yield Fact("fault", fault, "red")
 
 
 def _issue_counts(loop: AutonomousLoop) -> str:

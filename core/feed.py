@@ -4,19 +4,23 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.processes.registry import live_agents
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
-from loopdeck.core.store.journal import JournalReader
+from loopdeck.core.store.journal import LOOPDECK, JournalReader
 from loopdeck.core.store.store import Store
 from loopdeck.core.verify import runs
-from loopdeck.core.verify.logs import Log, LogFollower
-from loopdeck.core.verify.proof import judge
-from loopdeck.core.view import View
+from loopdeck.core.verify.logs import LogFollower
+from loopdeck.core.verify.proof import Survey, basis_of, judge
+from loopdeck.core.view import ShownCheck, View
+
+if TYPE_CHECKING:
+    from loopdeck.core.verify.survey import Surveyor
 
 FAULT_GRACE = 0.7  # seconds: a file that is being written in place is broken for a moment
 
@@ -35,7 +39,9 @@ class Feed:
         self._fault_since: float | None = None
         self._runs: tuple[runs.Run, ...] = ()
         self._runs_from: files.Signature = None
-        self._followers: tuple[object, list[LogFollower]] = (None, [])
+        self._followers: dict[tuple[int, float, int], LogFollower] = {}
+        self._survey = Survey()
+        self._kept: object = None
         self._gates_from: object = None
 
     @property
@@ -46,12 +52,14 @@ class Feed:
         """The view without its long parts: the logs and the journal."""
         self._update(**self._look_at_state())
         self._update(runs=self._look_at_runs(), agents=live_agents(self.project))
-        self._update(proof=judge(self.view.loop, self.view.runs))
+        survey = self._survey
+        self._update(survey=survey, proof=judge(self.view.loop, self.view.runs, survey))
         return self.view
 
     def look(self) -> View:
         """The view now: the same object as last time if nothing has changed."""
-        self._update(logs=self._look_at_logs(self.glance().run))
+        self.glance()
+        self._update(checks=self._look_at_checks())
         if (lines := self._journal.read()) is not self._journal_lines:
             self._journal_lines, self._unjournalled = lines, []
             self._update(journal=lines)
@@ -62,14 +70,53 @@ class Feed:
         self._update(**self._look_at_gates())
         with suppress(LoopError):  # `look` shows it
             self._take_in_news()
+            self._keep_checkout()
         return self.look()
+
+    @property
+    def _may_write(self) -> bool:
+        # Merely looking at a stray state file leaves no directory beside it.
+        return not self.read_only and self.project.store.is_dir()
+
+    @cached_property
+    def surveyor(self) -> "Surveyor":
+        from loopdeck.core.verify.survey import Surveyor  # the first frame does not need it
+
+        return Surveyor(self.project)
+
+    def survey_basis(self) -> object:
+        """Changes when a survey is due even though the tree has not changed."""
+        view = self.view
+        evidence = files.signature(self.project.evidence(view.loop_id))
+        return basis_of(view.loop_id, view.runs), evidence
+
+    def survey_tree(self) -> None:
+        """Look at the work tree, for the next view. One other thread may do this meanwhile."""
+        view = self.view
+        if view.loop and self._may_write and not self.project.baseline(view.loop_id).exists():
+            with suppress(LoopError, OSError):
+                self.surveyor.begin(view.loop_id)
+        self._survey = self.surveyor.survey(view.loop_id, view.runs)
+
+    def _keep_checkout(self) -> None:
+        """Once for each state of the checkout, so as never to argue with an agent about it."""
+        from loopdeck.core.verify.survey import keep_checkout
+
+        loop, checkout = self.view.loop, self._survey.checkout
+        if not (loop and checkout and self._may_write) or self.store.read().fault:
+            return
+        if (state := (loop.id, checkout.commit, bool(checkout.dirty))) != self._kept:
+            self._kept = state
+            if keep_checkout(loop.model_copy(), checkout):
+                with suppress(OSError), self.store.edit(LOOPDECK) as draft:
+                    draft.unremarkable = keep_checkout(draft.loop, checkout)
 
     def _update(self, **parts: Any) -> None:
         changed = {
             name: value
             for name, value in parts.items()
             if value is not (old := getattr(self.view, name))
-            and (name in ("loop", "journal", "logs") or value != old)
+            and (name in ("loop", "journal", "checks") or value != old)
         }
         if changed:
             self.view = replace(self.view, **changed)
@@ -96,8 +143,7 @@ class Feed:
 
     def _take_in_news(self) -> None:
         reading = self.store.read()
-        # Merely looking at a stray state file leaves no directory beside it.
-        if not self.read_only and self.project.store.is_dir() and self.store.needs_sync(reading):
+        if self._may_write and self.store.needs_sync(reading):
             with suppress(OSError):  # a store that cannot be written can still be watched
                 return self.store.sync()
         if reading.is_news:
@@ -111,15 +157,18 @@ class Feed:
         live = bool(self._runs) and self._runs[-1].state == "running"
         if source != self._runs_from or (live and not runs.runner_is_alive(self.project)):
             self._runs, self._runs_from = runs.load_runs(self.project), source
-        loop_id = self.view.loop.id if self.view.loop else ""
-        return tuple(run for run in self._runs if run.loop == loop_id)
+        return runs.runs_of(self.view.loop_id, self._runs)
 
-    def _look_at_logs(self, run: runs.Run | None) -> Sequence[Log]:
-        if (latest := run and (run.number, run.started)) != self._followers[0]:
-            paths = runs.log_paths(self.project, run) if run else []
-            self._followers = (latest, [LogFollower(path) for path in paths])
-        logs = tuple(follower.read() for follower in self._followers[1])
-        return self.view.logs if list(map(id, logs)) == list(map(id, self.view.logs)) else logs
+    def _look_at_checks(self) -> Sequence[ShownCheck]:
+        shown, followers = [], {}
+        for run, position in runs.standing_checks(self.view.runs):
+            key = (run.number, run.started, position)
+            path = runs.log_paths(self.project, run)[position]
+            follower = followers[key] = self._followers.get(key) or LogFollower(path)
+            shown.append(ShownCheck(run, position, follower.read()))
+        self._followers, before = followers, self.view.checks
+        same = [(id(c.run), id(c.log)) for c in shown] == [(id(c.run), id(c.log)) for c in before]
+        return before if same else shown
 
     def _look_at_gates(self) -> dict[str, Any]:
         from loopdeck.core.verify.gates import GatePlan

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from loopdeck.core.errors import BadInput
@@ -79,3 +80,10 @@ class Project:
     @property
     def run_history(self) -> Path:
         return self.store / "runs.json"
+
+    def evidence(self, loop_id: str) -> Path:
+        """The folder of what is kept in order to judge one loop."""
+        return self.store / "evidence" / sha256(loop_id.encode(errors="replace")).hexdigest()[:16]
+
+    def baseline(self, loop_id: str) -> Path:
+        return self.evidence(loop_id) / "baseline.json"

@@ -1,7 +1,9 @@
 """The one way to change a loop. Keys and commands call this, and show what it returns."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import BadInput, Refused
@@ -12,8 +14,13 @@ from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.project import Project
 from loopdeck.core.store.changes import STATUS_VERBS
+from loopdeck.core.store.draft import Draft
 from loopdeck.core.store.journal import OPERATOR, Event, record
 from loopdeck.core.store.store import Store
+
+if TYPE_CHECKING:
+    from loopdeck.core.verify.proof import Alert, Proof, Survey
+    from loopdeck.core.verify.survey import Surveyor
 
 
 class Supervisor:
@@ -27,15 +34,46 @@ class Supervisor:
     def _event(self, kind: str, text: str) -> Event:
         return Event(timestamp(), self.who, kind, text)
 
+    @cached_property
+    def _surveyor(self) -> "Surveyor":
+        from loopdeck.core.verify.survey import Surveyor  # most commands never look at the tree
+
+        return Surveyor(self.project)
+
+    @contextmanager
+    def _edit(self) -> Iterator[Draft]:
+        with self.store.edit(self.who) as draft:
+            yield draft
+        self._note_beginning(draft.loop)
+
+    def _note_beginning(self, loop: AutonomousLoop) -> None:
+        """Alerts compare with a loop's beginning. A foreign loop's is its first sighting."""
+        if not self.project.baseline(loop.id).exists():
+            with suppress(Refused):  # a tree too large to follow is reported where it matters
+                self._surveyor.begin(loop.id)
+
+    def _examine(self, draft: Draft) -> "tuple[Proof, Survey]":
+        from loopdeck.core.verify.survey import keep_checkout
+
+        proof, survey = self._surveyor.examine(draft.loop)
+        keep_checkout(draft.loop, survey.checkout)
+        return proof, survey
+
     # The loop
 
     def init(self, goal: str, max_iterations: int = 8) -> str:
+        from loopdeck.core.verify.survey import keep_checkout
+
         if not goal.strip():
             raise BadInput("The goal is empty. Say what the agent should achieve.")
         loop = AutonomousLoop(task=goal.strip()).with_max_iterations(max_iterations)
         loop.start()
         event = self._event("loop", f"began “{loop.task}”, now in Design")
-        if archived := self.store.begin(loop, event):
+        with suppress(Refused):
+            keep_checkout(loop, self._surveyor.tree.look().checkout)
+        archived = self.store.begin(loop, event)
+        self._note_beginning(loop)
+        if archived:
             return f"{event.text}; the last loop is in {archived.relative_to(self.project.root)}"
         return event.text
 
@@ -45,34 +83,54 @@ class Supervisor:
             return f"{event.text}; the unreadable file is {moved.relative_to(self.project.root)}"
         return event.text
 
-    def advance(self) -> str:
-        with self.store.edit(self.who) as draft:
-            loop = draft.loop
-            if not loop.started:
-                loop.start()
-                return draft.tell("phase", "started the loop, in Design")
-            loop.advance()
-            if not loop.emergency_stopped:
-                again = loop.phase is LoopPhase.VERIFY and loop.iteration > 1
-                iteration = f", iteration {loop.iteration}" if again else ""
-                return draft.tell("phase", f"moved to {loop.phase.label}{iteration}")
-            draft.tell("stop", f"stopped: {loop.blocker}")
-        more = min(loop.max_iterations + 2, MOST_ITERATIONS)
-        raise Refused(
-            f"{loop.blocker}, so the loop is stopped.\n"
-            f"Allow more with: loopdeck resume --max-iterations {more}"
-        )
+    def advance(self, force: str | None = None) -> str:
+        """`force` is the operator's reason for entering Done without proof."""
+        from loopdeck.core import phases
 
-    def set_phase(self, phase: LoopPhase) -> str:
-        with self.store.edit(self.who) as draft:
+        phases.check_force(self.who, force)
+        with self._edit() as draft:
+            text = phases.advance(draft, partial(self._examine, draft), force)
+        if draft.loop.emergency_stopped:
+            more = min(draft.loop.max_iterations + 2, MOST_ITERATIONS)
+            raise Refused(
+                f"{draft.loop.blocker}, so the loop is stopped.\n"
+                f"Allow more with: loopdeck resume --max-iterations {more}"
+            )
+        return text
+
+    def set_phase(self, phase: LoopPhase, force: str | None = None) -> str:
+        from loopdeck.core import phases
+
+        phases.check_force(self.who, force)
+        with self._edit() as draft:
             loop = draft.loop
             loop.require_not_stopped()
             if not loop.started:
                 loop.start()
-            elif loop.phase is phase:
+            elif loop.phase is phase and phase is not LoopPhase.DONE:
                 return f"already in {phase.label}"
+            if phase is LoopPhase.DONE:
+                return phases.finish(draft, partial(self._examine, draft), force)
             loop.set_phase(phase)
             return draft.tell("phase", f"jumped to {phase.label}")
+
+    def accept(self, reason: str = "", seen: "Sequence[Alert] | None" = None) -> str:
+        """`seen` is the alerts as the caller showed them, in case others have come up since."""
+        from loopdeck.core.phases import require_operator
+        from loopdeck.core.verify.accepting import accept_alerts
+
+        require_operator(self.who, "accept alerts")
+        with self._edit() as draft:
+            alerts, look = self._examine(draft)[1].alerts, self._surveyor.last_look
+            if not alerts or look is None:
+                raise Refused("There are no open alerts.")
+            if seen is not None and not set(alerts) <= set(seen):
+                raise Refused("Another alert has just come up. Look again before you accept.")
+            accept_alerts(self.project, draft.loop, look, alerts)
+            because = f" ({reason})" if reason else ""
+            return draft.tell(
+                "accept", f"accepted{because}: {'; '.join(a.message for a in alerts)}"
+            )
 
     def resume(self, max_iterations: int | None = None) -> str:
         reading = self.store.read_patiently()
@@ -80,7 +138,7 @@ class Supervisor:
             self.project.stop_flag.unlink(missing_ok=True)
             record(self.project, self.who, "resume", "resumed")
             return "resumed"
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             loop = draft.loop
             held = loop.emergency_stopped or loop.blocker is not None
             if max_iterations is None:
@@ -114,18 +172,18 @@ class Supervisor:
             depends_on=list(dict.fromkeys(depends_on)),
             verification=verification,
         )
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             edits.add_task(draft.loop, task)
             return draft.tell("task", f"added {task.id} {task.description}")
 
     def edit_task(self, id: str, **fields: Any) -> str:
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             draft.supersede(edits.find_task(draft.loop, id))
             task = edits.change_task(draft.loop, id, fields)
             return draft.tell("task", f"edited {id} {task.description}")
 
     def mark_task(self, id: str, status: TaskStatus, commit: str | None = None) -> str:
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             task, caveat = edits.find_task(draft.loop, id), ""
             if status is TaskStatus.RUNNING:
                 draft.loop.require_not_stopped()
@@ -138,7 +196,7 @@ class Supervisor:
             return draft.tell("task", f"{STATUS_VERBS[status]} {id} {task.description}{caveat}")
 
     def remove_task(self, id: str) -> str:
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             task = edits.remove_task(draft.loop, id)
             draft.discard(task)
             return draft.tell("task", f"removed {id} {task.description}")
@@ -157,7 +215,7 @@ class Supervisor:
         issue = Issue(
             description=description.strip(), severity=severity, location=location, evidence=evidence
         )
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             draft.loop.add_issue(issue)
             return draft.tell("issue", f"reported #{issue.number} {issue.description}")
 
@@ -165,7 +223,7 @@ class Supervisor:
         self, number: int, verdict: IssueVerdict, reason: str = "", *, seen: Issue | None = None
     ) -> str:
         """`seen` is the issue as the caller showed it, in case its number has been reused."""
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             issue = edits.find_issue(draft.loop, number, seen)
             draft.overrule(issue)
             fields = {"verdict": verdict, "verdict_reason": reason or None}
@@ -176,7 +234,7 @@ class Supervisor:
     def mark_issue(
         self, number: int, *, fixed: bool, commit: str | None = None, seen: Issue | None = None
     ) -> str:
-        with self.store.edit(self.who) as draft:
+        with self._edit() as draft:
             issue = edits.find_issue(draft.loop, number, seen)
             commit = (commit or issue.fix_commit) if fixed else None
             edits.change_issue(draft.loop, issue, {"fixed": fixed, "fix_commit": commit})

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from loopdeck.core.errors import Refused
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase
@@ -10,9 +12,29 @@ from loopdeck.core.processes.registry import Agent
 from loopdeck.core.project import Project
 from loopdeck.core.store.ledger import Notes
 from loopdeck.core.verify.gates import GatePlan
-from loopdeck.core.verify.logs import Log
-from loopdeck.core.verify.proof import Proof
-from loopdeck.core.verify.runs import Run
+from loopdeck.core.verify.logs import Log, LogFollower
+from loopdeck.core.verify.proof import Proof, Survey, missing_for_done
+from loopdeck.core.verify.runs import MOST_RUNS_WITH_LOGS, CheckRun, CheckState, Run, log_paths
+
+
+@dataclass(frozen=True, eq=False)
+class ShownCheck:
+    run: Run
+    position: int
+    log: Log
+
+    @property
+    def check(self) -> CheckRun:
+        return self.run.checks[self.position]
+
+    @classmethod
+    def most_telling(cls, project: Project, run: Run) -> "ShownCheck":
+        """A run's first failed check, or else its last, with its log read from disk."""
+        failed = (n for n, check in enumerate(run.checks) if check.state is CheckState.FAILED)
+        position = next(failed, len(run.checks) - 1)
+        if not (path := log_paths(project, run)[position]).parent.exists():
+            raise Refused(f"Only the last {MOST_RUNS_WITH_LOGS} runs keep their logs.")
+        return cls(run, position, LogFollower(path).read())
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +50,13 @@ class View:
     gates: GatePlan | None = None  # None until they have been looked for
     gates_fault: str | None = None
     runs: Sequence[Run] = ()  # this loop's, oldest first
-    logs: Sequence[Log] = ()  # of the last run's checks
-    proof: Proof = Proof.NONE
+    checks: Sequence[ShownCheck] = ()  # the latest result of each
+    survey: Survey = field(default_factory=Survey)
+    proof: Proof | None = Proof.NONE  # None for a moment, while the tree is being looked at
+
+    @property
+    def loop_id(self) -> str:
+        return self.loop.id if self.loop else ""
 
     @property
     def run(self) -> Run | None:
@@ -43,7 +70,8 @@ class View:
     def phase_since(self) -> float | None:
         return self.notes.visits[-1].at if self.notes.visits else None
 
-    @property
+    @cached_property
     def done_unverified(self) -> bool:
-        done = self.loop is not None and self.loop.phase is LoopPhase.DONE
-        return done and self.proof is not Proof.VERIFIED
+        if self.loop is None or self.loop.phase is not LoopPhase.DONE or self.proof is None:
+            return False
+        return bool(missing_for_done(self.loop, self.proof, self.survey))

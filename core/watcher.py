@@ -10,6 +10,7 @@ from loopdeck.core.view import View
 
 _IDLE_POLL = 0.5  # seconds; covers mounts without file events, and agents that end silently
 _BUSY_POLL = 0.04  # while gates print, or a fault is about to be shown
+_TREE_POLL = 10  # for trees without file events
 _DRAW_TIME = 0.03  # left to the screen before bookkeeping competes with it
 
 
@@ -21,9 +22,10 @@ class Watcher:
         self._looking = threading.Lock()
         self._woken = threading.Event()
         self._ended = threading.Event()
-        self._threads = [
-            threading.Thread(target=work, daemon=True) for work in (self._follow, self._listen)
-        ]
+        self._surveying = threading.Lock()
+        self._survey_due = threading.Event()
+        jobs = (self._follow, self._listen, self._survey)
+        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
 
     def start(self) -> None:
         for thread in self._threads:
@@ -35,6 +37,7 @@ class Watcher:
     def end(self) -> None:
         self._ended.set()
         self._woken.set()
+        self._survey_due.set()
         for thread in self._threads:
             if thread.is_alive():
                 thread.join(timeout=2)
@@ -46,6 +49,12 @@ class Watcher:
     def catch_up(self) -> None:
         """Deliver a view with nothing left for later. Any thread may call this."""
         self._show(self._feed.catch_up)
+        self._survey_now()
+        self._show(self._feed.catch_up)
+
+    def _survey_now(self) -> None:
+        with self._surveying:
+            self._feed.survey_tree()
 
     def _show(self, look: Callable[[], View]) -> bool:
         with self._looking:
@@ -56,17 +65,40 @@ class Watcher:
         return fresh
 
     def _follow(self) -> None:
-        feed, caught_up = self._feed, time.monotonic()
+        feed, caught_up, basis = self._feed, time.monotonic(), None
         while not self._ended.is_set():
             self._woken.clear()
             changed = self.look()
+            if basis != (basis := feed.survey_basis()):
+                self._survey_due.set()
             overdue = time.monotonic() - caught_up > _IDLE_POLL
             if changed and self._woken.wait(_DRAW_TIME) and not overdue:
                 continue
-            self.catch_up()
+            self._show(feed.catch_up)
             caught_up = time.monotonic()
             busy = feed.view.verifying or feed.fault_is_pending
             self._woken.wait(_BUSY_POLL if busy else _IDLE_POLL)
+
+    def _survey(self) -> None:
+        self._survey_due.wait()
+        from loopdeck.core.tree.watching import TreeListener
+
+        listener = TreeListener(self._survey_due.set)
+        while not self._ended.is_set():
+            self._survey_due.clear()
+            if self._feed.view.loop is None:  # this may be any folder at all, and a vast one
+                self._survey_due.wait()
+                continue
+            began = time.monotonic()
+            self._survey_now()
+            cost = time.monotonic() - began
+            self.wake()
+            if look := self._feed.surveyor.last_look:
+                listener.follow(look)
+            # However busy or large the tree, looking at it takes a small share of the time.
+            self._ended.wait(min(cost * 3, _TREE_POLL))
+            self._survey_due.wait(max(_TREE_POLL, cost * (500 if listener.complete else 20)))
+        listener.end()
 
     def _listen(self) -> None:
         from watchfiles import watch

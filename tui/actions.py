@@ -32,6 +32,10 @@ def _cannot_resume(view: View) -> str | None:
     return None if held else "Nothing to resume: the loop is neither stopped nor blocked."
 
 
+def _cannot_accept(view: View) -> str | None:
+    return _needs_loop(view) or (None if view.survey.alerts else "There are no open alerts.")
+
+
 def _cannot_restore(view: View) -> str | None:
     return None if view.fault and view.loop else "The state file needs no restoring."
 
@@ -61,6 +65,7 @@ _KEY_NAMES = {
     "down": "↓",
     "left": "←",
     "right": "→",
+    "exclamation_mark": "!",
 }
 LOOP, TRIAGE, LOOK, MOVE, APP = "The loop", "Issues", "Looking", "Moving", "loopdeck"
 
@@ -86,6 +91,9 @@ ACTIONS = {
         _change("advance", "n", "Next phase, or start a loop", LOOP, "next phase", _cannot_advance),
         _change("add_task", "a", "Add a task", LOOP, "add task"),
         _change("verify", "v", "Run the gates; again to cancel", LOOP, "verify", _cannot_verify),
+        _change("verify_one", "V", "Rerun the selected gate alone", LOOP, obstacle=_cannot_verify),
+        _change("accept", "A", "Review the alerts, and accept them", LOOP, obstacle=_cannot_accept),
+        _change("force", "exclamation_mark", "Force Done, with a reason", LOOP),
         _change("stop", "X ctrl+x", "Emergency stop", LOOP, "stop", lambda view: None),
         _change("resume", "r", "Resume after a stop", LOOP, "resume", _cannot_resume),
         _change("mark_task", "m", "Mark or remove the selected task", LOOP),
@@ -109,7 +117,8 @@ ACTIONS = {
         _look("show_issues", "3", "Focus the issues", LOOK),
         _look("show_activity", "4", "Focus the activity", LOOK),
         _look("zoom", "z", "Zoom the focused panel", LOOK, "zoom"),
-        _look("diagnose", "D", "Show the diagnostic", LOOK),
+        _look("history", "H", "Show the history of the gates", LOOK),
+        _look("diagnose", "D", "Show what is left, changed or accepted", LOOK),
         _look("down", "j down", "Down", MOVE),
         _look("up", "k up", "Up", MOVE),
         _look("page_down", "pagedown ctrl+d", "A page down", MOVE),

@@ -2,18 +2,13 @@
 
 from typing import NamedTuple
 
+from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.text import count
-from loopdeck.core.verify.proof import Proof
+from loopdeck.core.verify.proof import Proof, explain_proof, unfinished
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.rows import Row, fit, spread, wrap
-
-_WHY_UNVERIFIED = {
-    Proof.NONE: "The gates have never run.",
-    Proof.REPORTED: "The result in the state file is only the agent's word.",
-    Proof.RED: "The last run of the gates failed.",
-}
 
 
 class Notice(NamedTuple):
@@ -36,14 +31,26 @@ def notices(view: View) -> list[Notice]:
     if view.plan and (faults := list(dict.fromkeys(view.plan.faults.values()))):
         more = f", and {count(len(faults) - 1, 'other fault')}" if len(faults) > 1 else ""
         found.append(Notice("warning", "! PLAN", faults[0] + more))
-    if view.done_unverified:
+    if alerts := view.survey.alerts:
+        text = explain_proof(Proof.WEAKENED, view.survey)
         found.append(
-            Notice("warning", "! Done, unverified", _WHY_UNVERIFIED[view.proof], "v verifies")
+            Notice("warning", f"⚠ {'ALERT' if len(alerts) == 1 else 'ALERTS'}", text, "A reviews")
         )
-    elif loop and loop.phase is LoopPhase.DONE and view.stop is None:
-        text = f"loopdeck ran the gates, and they passed. {count(loop.iteration, 'iteration')}."
-        found.append(Notice("success", "✓ Done, verified", text))
+    if loop and loop.phase is LoopPhase.DONE and view.proof and view.stop is None:
+        found.append(_done(loop, view.proof, view))
     return found
+
+
+def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
+    reasons = [] if proof is Proof.VERIFIED else [explain_proof(proof, view.survey)]
+    missing = "; ".join([*reasons, *unfinished(loop)])
+    if not missing:
+        accepted = count(len(view.survey.accepted), "alert")
+        caveat = f" {accepted} accepted." if view.survey.accepted else ""
+        return Notice("success", "✓ Done, verified", f"The gates passed on this content.{caveat}")
+    if view.notes.forced:
+        return Notice("warning", "! Done, forced", f"“{view.notes.forced}”, although {missing}")
+    return Notice("warning", "! Done, unverified", missing, "v verifies" if reasons else "")
 
 
 class Banner(Canvas):

@@ -16,10 +16,12 @@ from loopdeck.core.errors import BadInput, LoopError, Refused, explain
 from loopdeck.core.loop.machine import MOST_ITERATIONS
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase, TaskStatus
+from loopdeck.core.phases import Unproven
 from loopdeck.core.stop import emergency_stop
 from loopdeck.core.store.journal import OPERATOR
 from loopdeck.core.supervisor import Supervisor
 from loopdeck.core.verify.background import BackgroundRun
+from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.runs import cancel_run
 from loopdeck.tui.editor import editor_command
 from loopdeck.tui.forms import Field, Form, Menu
@@ -59,6 +61,8 @@ class Controls:
         async def report_refusal() -> None:
             try:
                 await work
+            except Unproven as error:
+                self.app.refuse(f"{error.missing}\nv verifies · A accepts alerts · ! forces Done")
             except (LoopError, OSError) as error:
                 self.app.refuse(explain(error))
 
@@ -134,13 +138,38 @@ class Controls:
         fields = [Field("New limit", str(min(loop.iteration + 2, MOST_ITERATIONS)))]
         await self._ask(Form("Resume", fields, submit, verb="resumes", intro=intro))
 
-    def verify(self) -> None:
+    def verify_one(self) -> None:
+        row = self.app.deck.gates.selected
+        if self._run or self.app.view.verifying:
+            raise Refused("The gates are running. Press v to cancel them.")
+        if row is None:
+            raise Refused("Select a gate first, in the gates (2).")
+        self.verify(row.gate)
+
+    async def accept(self) -> None:
+        alerts = self.app.view.survey.alerts
+
+        async def submit(reason: str) -> None:
+            await self._change(lambda supervisor: supervisor.accept(reason, alerts), announce=False)
+
+        intro = "\n".join(f"⚠ {alert.message}" for alert in alerts[:200])
+        fields = [Field("Reason", placeholder="optional")]
+        await self._ask(Form("Accept these alerts?", fields, submit, verb="accepts", intro=intro))
+
+    async def force(self) -> None:
+        async def submit(reason: str) -> None:
+            await self._change(lambda s: s.set_phase(LoopPhase.DONE, reason), announce=False)
+
+        intro = "Ends the loop whatever is missing. The reason stays on show."
+        await self._ask(Form("Force Done", [Field("Reason")], submit, verb="forces", intro=intro))
+
+    def verify(self, only: Gate | None = None) -> None:
         if self._run:
             self._run.cancel()
         elif self.app.view.verifying:
             cancel_run(self.app.view.project)
         else:
-            self._run = BackgroundRun(self.app.view.project, OPERATOR)
+            self._run = BackgroundRun(self.app.view.project, OPERATOR, only)
             self._later(self._see_through(self._run))
 
     async def _see_through(self, run: BackgroundRun) -> None:

@@ -1,7 +1,6 @@
 """The full story of a task, an issue, a gate or an event, laid out for a width."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,8 @@ from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import TaskStatus
 from loopdeck.core.store.journal import Event
-from loopdeck.core.text import some
+from loopdeck.core.text import printable, some
+from loopdeck.core.verify.proof import Proof
 from loopdeck.core.view import View
 from loopdeck.tui.marks import SEVERITY, STATUS, verdict_mark
 from loopdeck.tui.panel import Panel
@@ -38,14 +38,21 @@ def describe(subject: LoopTask | Issue, view: View) -> Details:
     if isinstance(subject, LoopTask):
         assert view.plan is not None
         return f"Task {subject.id}", partial(_task, subject, view.plan)
-    location, source = Location.parse(subject.location), []
-    with suppress(OSError):
-        source = location.excerpt(view.project.root)
+    location = Location.parse(subject.location)
+    source = location.excerpt(view.project.root)
     return f"Issue #{subject.number}", partial(_issue, subject, source, location.line)
 
 
 def describe_loop(view: View) -> Details:
     lines = view.loop.diagnostic().replace("# Diagnostic: ", "# ", 1) if view.loop else ""
+    survey = view.survey
+    for heading, items in (
+        ("Changed since the gates began", survey.changed if view.proof is Proof.STALE else ()),
+        ("Open alerts", [alert.message for alert in survey.alerts]),
+        ("Accepted alerts", survey.accepted),
+    ):
+        listed = "".join(f"- {printable(item)}\n" for item in items[:500])
+        lines += f"\n## {heading}\n\n{listed}" if items else ""
     return "Diagnostic", lambda width: [
         row
         for line in lines.splitlines()
@@ -138,7 +145,7 @@ def _gate(row: GateRow, view: View, width: int) -> list[Row]:
     return [
         *paragraph(f"$ {row.command}", "bold", width),
         *_section("Chosen because of", paragraph(origin, "", width)),
-        *_section("Last run", paragraph(row.check.summary if row.check else "", "", width)),
+        *_section("Last run", paragraph(row.shown.check.summary if row.shown else "", "", width)),
     ]
 
 

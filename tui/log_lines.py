@@ -1,6 +1,8 @@
 """A gate's output as rows, keeping its colours and nothing else."""
 
+import re
 from functools import lru_cache
+from pathlib import Path
 
 from rich.ansi import AnsiDecoder
 from rich.style import Style
@@ -11,8 +13,10 @@ from loopdeck.tui.rows import Row
 _LONGEST_LINE = 4000  # bytes
 
 
-def log_row(line: bytes) -> Row:
-    return _row(line.rstrip(b"\r").rpartition(b"\r")[2][:_LONGEST_LINE])
+def log_row(line: bytes, root: Path) -> Row:
+    """Paths in the project are shown from its root, since a panel has few columns."""
+    line = line.rstrip(b"\r").rpartition(b"\r")[2][:_LONGEST_LINE]
+    return _row(re.sub(rb"(?<![\w.-])(?:file://)?" + re.escape(bytes(root) + b"/"), b"", line))
 
 
 @lru_cache(maxsize=512)

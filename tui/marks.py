@@ -3,7 +3,7 @@
 from loopdeck.core.loop.records import Issue
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, TaskStatus
 from loopdeck.core.verify.proof import Proof
-from loopdeck.core.verify.runs import CheckState
+from loopdeck.core.verify.runs import FLAKY, CheckState, Run
 
 Mark = tuple[str, str]  # text, style
 
@@ -25,6 +25,8 @@ PROOF: dict[Proof, Mark] = {
     Proof.NONE: ("○ not run yet", "muted"),
     Proof.REPORTED: ("? reported, not verified", "warning"),
     Proof.RED: ("✗ red", "error bold"),
+    Proof.STALE: ("≠ stale", "warning bold"),
+    Proof.WEAKENED: ("⚠ weakened", "warning bold"),
     Proof.VERIFIED: ("✓ verified", "success bold"),
 }
 SEVERITY: dict[IssueSeverity, Mark] = {
@@ -43,4 +45,14 @@ _VERDICT: dict[IssueVerdict | None, Mark] = {
 
 
 def verdict_mark(issue: Issue) -> Mark:
+    if issue.fixed and issue.verdict_reason == FLAKY:
+        return "≈ flaky", "warning"
     return ("✓ fixed", "success") if issue.fixed else _VERDICT[issue.verdict]
+
+
+def run_mark(run: Run) -> Mark:
+    if run.state != "finished":
+        return CHECK[CheckState.RUNNING if run.state == "running" else CheckState.CANCELLED]
+    if run.only and run.green:
+        return "·", "success"
+    return CHECK[CheckState.PASSED if run.green else CheckState.FAILED]

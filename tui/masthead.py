@@ -4,7 +4,7 @@ from loopdeck.core.clock import Clock
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.pipeline import Standing, standings
 from loopdeck.core.loop.vocabulary import LoopPhase
-from loopdeck.core.text import age
+from loopdeck.core.text import age, shorten
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.rows import Row, first_fitting, fit, on, spread, width_of
@@ -53,12 +53,26 @@ class Masthead(Canvas):
             first, others = view.agents[0], len(view.agents) - 1
             facts += [("● ", "success"), (first.name + (f" +{others}" if others else ""), "")]
             facts.append((f" {age(self.clock.now() - first.since)}  ", "muted"))
-        if view.loop and view.loop.last_commit and width >= 70:
-            facts.append((view.loop.last_commit[:7], "muted"))
-            facts.append(("  ", "") if view.loop.git_clean else (" dirty  ", "warning"))
+        if width >= 70:
+            facts += self._checkout()
         if facts:
             facts[-1] = (facts[-1][0][:-1], facts[-1][1])
         return spread([*brand, (" ", ""), goal], facts, width)
+
+    def _checkout(self) -> Row:
+        loop, checkout = self.view.loop, self.view.survey.checkout
+        if checkout:
+            place = f"{shorten(checkout.branch, 24)} {checkout.commit[:7]}".strip()
+            return [
+                (place, "muted"),
+                (f" +{checkout.dirty:,}" * bool(checkout.dirty) + "  ", "warning"),
+            ]
+        if loop and loop.last_commit:
+            return [
+                (loop.last_commit[:7], "muted"),
+                (" dirty" * (not loop.git_clean) + "  ", "warning"),
+            ]
+        return []
 
     def _pipeline(self, loop: AutonomousLoop, width: int, *, roomy: bool) -> tuple[Row, Row]:
         last = loop.iteration >= loop.max_iterations
@@ -101,6 +115,8 @@ class Masthead(Canvas):
             return [(f" ■ {phase.label} ", "background bold on error")]
         if view.done_unverified:
             return [(" ! Done ", "background bold on warning")]
+        if phase is LoopPhase.DONE and view.proof is None:
+            return [(" … Done ", "bold on selection")]
         if phase is LoopPhase.DONE:
             return [(" ✓ Done ", "background bold on success")]
         time = f" {age(self.clock.now() - view.phase_since)}" if view.phase_since else ""

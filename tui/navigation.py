@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from loopdeck.core.errors import Refused
+from loopdeck.core.view import ShownCheck
 from loopdeck.themes import theme_names
 from loopdeck.tui.arrangement import ACTIVITY, BATCHES, GATES, ISSUES
 
@@ -100,8 +101,13 @@ class Navigation:
 
     async def details(self) -> None:
         from loopdeck.tui.details import describe_selection
-        from loopdeck.tui.sheets import LogSheet, SubjectSheet, TextSheet
+        from loopdeck.tui.sheets import HistorySheet, LogSheet, SubjectSheet, TextSheet
 
+        view = self.app.view
+        if isinstance(sheet := self.app.stage, HistorySheet) and sheet.page.selected:
+            shown = ShownCheck.most_telling(view.project, sheet.page.selected)
+            await self._open(LogSheet(shown, view, live=False))
+            return
         deck = self.app.deck
         panel, gate = deck.panel, deck.gates.selected
         if self._close_sheet():
@@ -112,11 +118,18 @@ class Navigation:
             await self._open(SubjectSheet(panel.subject))
         elif panel is deck.batches:
             deck.batches.toggle_fold()
-        elif panel is deck.gates and gate and gate.check:
-            await self._open(LogSheet(gate))
+        elif panel is deck.gates and gate and gate.shown:
+            await self._open(LogSheet(gate.shown, view, live=True))
         else:
-            details = describe_selection(panel, self.app.view, deck.clock)
+            details = describe_selection(panel, view, deck.clock)
             await self._open(TextSheet(lambda view: details))
+
+    async def history(self) -> None:
+        from loopdeck.tui.sheets import HistorySheet
+
+        if not self.app.view.runs:
+            raise Refused("The gates have not been run in this loop.")
+        await self._open(HistorySheet(self.app.deck.clock))
 
     async def diagnose(self) -> None:
         from loopdeck.tui.details import describe_loop

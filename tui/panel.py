@@ -49,6 +49,10 @@ class Panel(Canvas, Generic[Item]):
     def heading(self) -> str:
         return self.NAME
 
+    def height_at(self, width: int) -> int | None:
+        """The height that shows everything, if that is worth knowing."""
+        return None
+
     def shows_cursor(self) -> bool:
         return self.HAS_CURSOR
 

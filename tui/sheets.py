@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from textual.geometry import Region, Size
 from textual.widget import Widget
 
+from loopdeck.core.clock import Clock
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.text import duration
-from loopdeck.core.verify.runs import CheckState
-from loopdeck.core.view import View
+from loopdeck.core.view import ShownCheck, View
 from loopdeck.tui.details import Details, describe
 from loopdeck.tui.marks import CHECK
 from loopdeck.tui.panel import Panel
-from loopdeck.tui.panels.gates import GateRow
+from loopdeck.tui.panels.history import RunHistory
 from loopdeck.tui.panels.issues import TRIAGE_KEYS
 from loopdeck.tui.panels.pager import LogPage, Page
 from loopdeck.tui.rows import Row, key_hints
@@ -41,8 +41,7 @@ class Sheet(Stage):
     def place(self, size: Size) -> dict[Widget, Region]:
         width = min(size.width - 4 * (size.width >= 70), self._widest)
         height = size.height - 2 * (size.height >= 16)
-        if isinstance(self._page, Page):
-            height = min(height, self._page.height_at(width))
+        height = min(height, self._page.height_at(width) or height)
         x, y = (size.width - width) // 2, (size.height - height) // 2
         return {self._page: Region(x, y, width, height)}
 
@@ -86,16 +85,33 @@ class SubjectSheet(TextSheet):
 
 
 class LogSheet(Sheet):
-    def __init__(self, row: GateRow) -> None:
-        self.page, self._row = LogPage(row.gate.label), row
+    """With `live`, it goes on to the same check's log in each new run."""
+
+    def __init__(self, shown: ShownCheck, view: View, *, live: bool) -> None:
+        self.page = LogPage(shown.check.gate.label, view.project.root)
+        self._shown, self._live = shown, live
         super().__init__(self.page, widest=240)
 
     def show(self, view: View) -> None:
-        for check, log in zip(view.run.checks if view.run else (), view.logs, strict=True):
-            if (check.gate, check.command) == (self._row.gate, self._row.command):
-                mark, style = CHECK[check.state]
-                said = check.summary or check.state.value.replace("_", " ")
-                ended = check.seconds is not None and check.state is not CheckState.RUNNING
-                time = f" · {duration(check.seconds or 0)}" if ended else ""
-                title: Row = [(f"{mark} {said}", style), (f"{time} · $ {check.command}", "muted")]
-                self.page.fill(title, log)
+        for shown in view.checks:
+            old, new = self._shown, shown.check
+            same_check = (new.gate, new.command) == (old.check.gate, old.check.command)
+            if same_check and (self._live or shown.run.number == old.run.number):
+                self._shown = shown
+        check = self._shown.check
+        mark, style = CHECK[check.state]
+        said = check.summary or check.state.value.replace("_", " ")
+        time = "" if check.seconds is None else f" · {duration(check.seconds)}"
+        facts = f"{time} · run {self._shown.run.number} · $ {check.command}"
+        title: Row = [(f"{mark} {said}", style), (facts, "muted")]
+        self.page.fill(title, self._shown.log)
+
+
+class HistorySheet(Sheet):
+    def __init__(self, clock: Clock) -> None:
+        self.page = RunHistory(clock)
+        super().__init__(self.page, widest=120)
+
+    def show(self, view: View) -> None:
+        self.page.fill(view.runs)
+        self.board.rearrange()

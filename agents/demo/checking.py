@@ -9,7 +9,8 @@ from loopdeck.core.loop.records import Issue
 from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase
 from loopdeck.core.store.journal import AGENT
 from loopdeck.core.verify import runner
-from loopdeck.core.verify.runs import Run, load_runs
+from loopdeck.core.verify.proof import Proof, Survey, judge
+from loopdeck.core.verify.runs import Run, load_runs, runs_of
 
 
 class Checker:
@@ -122,6 +123,5 @@ class Checker:
         return loop.id, loop.iteration, self._desk.workspace.fingerprint()
 
     def _red(self) -> bool:
-        runs = load_runs(self._desk.project)
-        ours = [run for run in runs if run.state == "finished" and run.loop == self._desk.loop.id]
-        return bool(ours) and not ours[-1].green
+        loop = self._desk.loop
+        return judge(loop, runs_of(loop.id, load_runs(self._desk.project)), Survey()) is Proof.RED

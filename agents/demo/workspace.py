@@ -1,14 +1,10 @@
 """The scratch project's files. They alone say how far the work has come."""
 
-import os
-from hashlib import blake2b
 from pathlib import Path
 
 from loopdeck.agents.demo.story import Edit, Job
-from loopdeck.core.project import STORE_NAME
 from loopdeck.core.store import files
-
-_NOT_CONTENT = {STORE_NAME, ".git", ".venv", "__pycache__"}
+from loopdeck.core.tree.content import Tree
 
 
 class Workspace:
@@ -36,13 +32,8 @@ class Workspace:
         line = self._read(edit.path).partition(edit.old)[0].count("\n") + 1
         return f"{edit.path}:{line}"
 
-    def fingerprint(self) -> str:
-        digest = blake2b()
-        for folder, folders, names in os.walk(self.root):
-            folders[:] = sorted(set(folders) - _NOT_CONTENT)
-            for path in (Path(folder, name) for name in sorted(names)):
-                digest.update(repr((path, files.read_if_present(path))).encode())
-        return digest.hexdigest()
+    def fingerprint(self) -> object:
+        return Tree(str(self.root)).look(with_git=False).snapshot.files
 
     def _read(self, path: str) -> str:
         return (files.read_if_present(self.root / path) or b"").decode(errors="replace")

@@ -1,8 +1,8 @@
 """The file and line that an issue's location names, and the source around them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 _LOCATION = re.compile(r"(.+?)(?:(?::|#L|\(|,? \(?lines? )(\d{1,9})\b.*|::.*)?", re.DOTALL)
@@ -30,12 +30,17 @@ class Location:
         except (OSError, ValueError, RuntimeError):
             return None
 
+    def lines(self, root: Path) -> list[str]:
+        """The file's lines: none if it is not the project's, is huge or cannot be read."""
+        with suppress(OSError):
+            if (file := self.file_in(root)) and file.stat().st_size <= _LARGEST_SOURCE:
+                with file.open(encoding="utf-8-sig", errors="replace") as source:
+                    return [line.rstrip() for line in source]
+        return []
+
     def excerpt(self, root: Path, context: int = 5) -> list[tuple[int, str]]:
         """The numbered lines around the location."""
-        file = self.file_in(root)
-        if file is None or self.line is None or file.stat().st_size > _LARGEST_SOURCE:
+        if self.line is None:
             return []
         first = max(self.line - context, 1)
-        with file.open(encoding="utf-8-sig", errors="replace") as source:
-            lines = islice(source, first - 1, self.line + context)
-            return [(number, line.rstrip()) for number, line in enumerate(lines, first)]
+        return list(enumerate(self.lines(root)[first - 1 : self.line + context], first))

@@ -21,6 +21,7 @@ class Draft:
     notes: Notes
     who: str
     events: list[Event] = field(default_factory=list)
+    unremarkable: bool = False  # there is a change, though none worth a line in the journal
 
     def tell(self, kind: str, text: str) -> str:
         """Put a line in the journal, and hand it back for the person who asked."""

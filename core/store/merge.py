@@ -5,7 +5,7 @@ since, and `theirs` is the agent's new write. Once `theirs` holds one of our cha
 part of the next base, and from then on the agent may change it like anything else.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -19,6 +19,18 @@ Entry = TypeVar("Entry", bound=Record)
 
 _PLAIN_FIELDS = ("max_iterations", "started", "last_commit", "git_clean")
 _EDITED_FIELDS = ("description", "touches_files", "depends_on", "verification")
+# What makes two issues the same, the surest first. A failing test's issue is `NAME: message`, and
+# the message may change from run to run.
+_IDENTITIES: tuple[Callable[[Issue], tuple[object, ...]], ...] = (
+    lambda issue: (issue.description, issue.location, issue.number),
+    lambda issue: (issue.description, issue.location),
+    lambda issue: (issue.description, issue.number),
+    lambda issue: (
+        (issue.description.partition(": ")[0], issue.number, issue.location.partition(":")[0])
+        if issue.reproducible
+        else (id(issue),)
+    ),
+)
 
 
 def merge(
@@ -216,8 +228,13 @@ def _merge_issues(
 
 def _merge_issue(base: Issue | None, ours: Issue, theirs: Issue, *, stale_verdict: bool) -> Issue:
     unjudged = {"verdict": None, "verdict_reason": None, "fixed": False, "fix_commit": None}
+    fields = ("fixed", "fix_commit", "description", "location", "evidence")
+    # Each run of the gates rewrites their issues, so a copy may hold any version since the base.
+    rewritten = ours.reproducible and (base is None or base.evidence != ours.evidence)
     base = base or _updated(ours, unjudged)
-    changes = _unseen(base, ours, theirs, ("fixed", "fix_commit", "location", "evidence"))
+    changes = _unseen(base, ours, theirs, fields)
+    if rewritten and theirs.evidence != ours.evidence:
+        changes = {name: getattr(ours, name) for name in fields}
     # Until the agent has seen our verdict, one of its own was given without knowing ours.
     if stale_verdict or (ours.verdict, ours.verdict_reason) != (base.verdict, base.verdict_reason):
         changes |= {"verdict": ours.verdict, "verdict_reason": ours.verdict_reason}
@@ -227,17 +244,13 @@ def _merge_issue(base: Issue | None, ours: Issue, theirs: Issue, *, stale_verdic
 def _counterparts(issues: list[Issue], others: list[Issue]) -> dict[int, int]:
     """Pair issues by what they say: the agent may have given a number to something else."""
     pairs: dict[int, int] = {}
-    for fields in (("location", "number"), ("location",), ("number",)):
+    for identity in _IDENTITIES:
         paired = set(pairs.values())
         waiting: dict[tuple[object, ...], list[int]] = {}
         for place, other in reversed(list(enumerate(others))):
             if place not in paired:
-                waiting.setdefault(_identity(other, fields), []).append(place)
+                waiting.setdefault(identity(other), []).append(place)
         for position, issue in enumerate(issues):
-            if position not in pairs and (places := waiting.get(_identity(issue, fields))):
+            if position not in pairs and (places := waiting.get(identity(issue))):
                 pairs[position] = places.pop()
     return pairs
-
-
-def _identity(issue: Issue, fields: tuple[str, ...]) -> tuple[object, ...]:
-    return issue.description, *(getattr(issue, name) for name in fields)

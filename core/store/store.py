@@ -114,7 +114,7 @@ class Store:
             assert reading.ledger is not None
             copy = loop.model_copy(update={"tasks": [*loop.tasks], "issues": [*loop.issues]})
             yield (draft := Draft(copy, reading.notes, who))
-            if draft.events:
+            if draft.events or draft.unremarkable:
                 notes = draft.final_notes(loop)
                 self._commit(reading, reading.ledger.after_edit(notes, draft.loop), draft.events)
 

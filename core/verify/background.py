@@ -11,14 +11,15 @@ from pathlib import Path
 
 from loopdeck.core.errors import LoopError, Refused, explain
 from loopdeck.core.project import Project
+from loopdeck.core.verify.gates import Gate
 
 
 class BackgroundRun:
-    def __init__(self, project: Project, who: str) -> None:
+    def __init__(self, project: Project, who: str, only: Gate | None = None) -> None:
         places = map(str, (project.root, project.store, project.state))
         # -P keeps the project's own modules from shadowing ours.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, who, *places],
+            [sys.executable, "-P", "-m", __name__, who, only or "", *places],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -39,7 +40,7 @@ class BackgroundRun:
             raise Refused(said[-500:] or "The run of the gates was killed.")
 
 
-def _main(who: str, *places: str) -> None:
+def _main(who: str, only: str, *places: str) -> None:
     from loopdeck.core.verify.runner import verify
 
     cancel = threading.Event()
@@ -50,7 +51,7 @@ def _main(who: str, *places: str) -> None:
 
     threading.Thread(target=cancel_when_abandoned, daemon=True).start()
     try:
-        verify(Project(*map(Path, places)), who, cancel)
+        verify(Project(*map(Path, places)), who, cancel, only=Gate(only) if only else None)
     except (LoopError, OSError) as error:
         sys.exit(explain(error))
 

@@ -25,6 +25,12 @@ def plain(line: bytes) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
+def plain_text(log: bytes) -> str:
+    if b"\r" in log or b"\x1b" in log:
+        return "\n".join(map(plain, log.split(b"\n")))
+    return log.decode(errors="replace")
+
+
 class Log(NamedTuple):
     """A log at one moment. `whole` is shared and only grows; `length` of it belongs here."""
 

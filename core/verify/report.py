@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from loopdeck.core.text import shorten
 from loopdeck.core.verify.gates import Gate
 
 
@@ -24,6 +25,16 @@ class Finding:
     code: str = ""  # the rule or the error's code: F401, TS2322, E0308
     test: str = ""  # the id of the failing test, as in `Report.tests`
     name: str = ""  # that test's short name, for people: test_refill
+
+    @property
+    def location(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path
+
+    @property
+    def headline(self) -> str:
+        test = self.name or self.test
+        lead = f"{test}: " if test else f"{self.code} " if self.code else ""
+        return shorten(lead + self.message, 300)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from loopdeck.core.project import Project
 from loopdeck.core.store import files
 from loopdeck.core.verify.gates import Gate
 
+FLAKY = "Flaky: it failed, then passed on the same content"  # an issue's verdict_reason
 MOST_RUNS = 100
 MOST_RUNS_WITH_LOGS = 10
 
@@ -38,6 +39,7 @@ class CheckRun(Stored):
     started: float | None = None
     seconds: float | None = None
     summary: str = ""  # "41 passed, 2 failed", "timed out after 10m"
+    flaky: tuple[str, ...] = ()  # tests that passed, having failed on the same content
 
 
 class Run(Stored):
@@ -49,6 +51,8 @@ class Run(Stored):
     seconds: float | None = None
     state: Literal["running", "finished", "cancelled"] = "running"
     checks: tuple[CheckRun, ...]
+    only: Gate | None = None  # a rerun of one gate
+    content: int = 0  # the same for consecutive runs on the same content
 
     def passed(self, gate: Gate) -> bool:
         return all(check.state is CheckState.PASSED for check in self.checks if check.gate is gate)
@@ -73,7 +77,9 @@ class Run(Stored):
         if self.state != "finished":
             return self.state
         failed = dict.fromkeys(c.gate.label for c in self.checks if c.state is CheckState.FAILED)
-        return "green" if self.green else f"red: {' and '.join(failed)} failed"
+        if not self.green:
+            return f"red: {' and '.join(failed)} failed"
+        return f"{self.only.label} passed, alone" if self.only else "green"
 
 
 class _History(Stored):
@@ -91,6 +97,11 @@ def run_folder(project: Project, number: int) -> Path:
 def log_paths(project: Project, run: Run) -> list[Path]:
     folder = run_folder(project, run.number)
     return [folder / f"{n + 1}-{check.gate}.log" for n, check in enumerate(run.checks)]
+
+
+def snapshot_path(project: Project, run: Run) -> Path:
+    """The tree's content as the run began."""
+    return run_folder(project, run.number) / "tree.json"
 
 
 def cancel_path(project: Project, number: int) -> Path:
@@ -115,6 +126,10 @@ def load_runs(project: Project) -> tuple[Run, ...]:
     return runs
 
 
+def runs_of(loop_id: str, runs: Sequence[Run]) -> tuple[Run, ...]:
+    return tuple(run for run in runs if run.loop == loop_id)
+
+
 def _read(project: Project) -> tuple[Run, ...]:
     data = files.read_if_present(project.run_history)
     try:
@@ -128,8 +143,35 @@ def save_runs(project: Project, runs: Sequence[Run]) -> None:
     files.replace(project.run_history, history.model_dump_json().encode())
 
 
-def drop_old_logs(project: Project, newest: int) -> None:
-    kept = {str(number) for number in range(newest - MOST_RUNS_WITH_LOGS + 1, newest)}
+def last_whole(runs: Sequence[Run]) -> Run | None:
+    """The last finished run of every gate: the only kind that can prove anything."""
+    return next((run for run in reversed(runs) if run.state == "finished" and not run.only), None)
+
+
+def standing_checks(runs: Sequence[Run]) -> list[tuple[Run, int]]:
+    """The latest result of each check, as a run and a position in it."""
+    found: list[tuple[Run, int]] = []
+    for run in reversed(runs):
+        settled = {earlier.checks[position].gate for earlier, position in found}
+        found += [(run, n) for n, check in enumerate(run.checks) if check.gate not in settled]
+        if not run.only:
+            break
+    return found
+
+
+def time_before(runs: Sequence[Run], run: Run, position: int) -> float | None:
+    """How long the same check took when it last ran to its end before this run."""
+    for earlier in reversed(runs):
+        for check in earlier.checks if earlier.number < run.number else ():
+            ended = check.state in (CheckState.PASSED, CheckState.FAILED)
+            if ended and check.command == run.checks[position].command:
+                return check.seconds
+    return None
+
+
+def drop_old_logs(project: Project, history: Sequence[Run]) -> None:
+    wanted = [*history[1 - MOST_RUNS_WITH_LOGS :], last_whole(history)]
+    kept = {str(run.number) for run in wanted if run}
     for folder in project.runs.glob("*"):
         if folder.name not in kept:
             shutil.rmtree(folder, ignore_errors=True)

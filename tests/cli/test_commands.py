@@ -197,6 +197,9 @@ def test_status_json_is_the_file_and_the_supervisor(project, run):
         "alerts": [],
         "edit_gate": {"edits": 0, "pending": False, "failures": 0},
         "handoff": None,
+        "changed": [],
+        "accepted": [],
+        "forced": None,
     }
     assert printed == example("revalidating") | {"score": None}
 
@@ -212,7 +215,7 @@ def test_the_summaries(project, run):
         "running  T3",
         "conflict T3, T4 on api/app.py",
         "issues   0 to fix, 0 to triage, 0 fixed",
-        "proof    none",
+        "proof    none: the gates have not been run",
     ]
     assert run("status --line").startswith("BLOCKED · Implement 1/8 · 2/6 tasks · proof none · Add")
 

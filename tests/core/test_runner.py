@@ -28,7 +28,10 @@ def run(project, **gates):
 
 
 def view(project):
-    return Feed(project).look()
+    feed = Feed(project, read_only=True)
+    feed.look()
+    feed.survey_tree()
+    return feed.look()
 
 
 def test_a_green_run_is_recorded_and_gates_not_set_up_count_as_passed(project):

@@ -158,6 +158,29 @@ def done(project):
     assert Store(project).read().loop.phase is LoopPhase.DONE
 
 
+def stale(project):
+    done(project)
+    with at(19):
+        Supervisor(project).set_phase(LoopPhase.VERIFY)
+    for name in ("api/bucket.py", "api/limit.py"):
+        (project.root / name).write_text("changed\n")
+
+
+def weakened(project):
+    (project.root / "test_bucket.py").write_text("def test_refill():\n    assert refill() == 10\n")
+    revalidating(project)
+    (project.root / "test_bucket.py").unlink()
+    project.settings.write_text(project.settings.read_text().replace('"sh check.sh"', '"true"'))
+    with at(18):
+        run_gates(project)
+
+
+def forced(project):
+    revalidating(project)
+    with at(18):
+        Supervisor(project).set_phase(LoopPhase.DONE, "Shipping for the demo")
+
+
 def done_unverified(project):
     state = example("revalidating.json")
     passed = {**state["last_verification"], "tests_passed": True, "issues": []}

@@ -165,8 +165,8 @@ async def test_v_runs_the_gates_live_and_again_cancels_them(project):
     project.settings.write_text('[gates]\ntests = "echo pid $$ && exec sleep 600"')
     async with dashboard(project) as you:
         await you.press("v")
-        await you.until(lambda: you.app.view.logs and you.app.view.logs[0].length)
-        gate = psutil.Process(int(you.app.view.logs[0].line(0).split()[1]))
+        await you.until(lambda: you.app.view.checks and you.app.view.checks[0].log.length)
+        gate = psutil.Process(int(you.app.view.checks[0].log.line(0).split()[1]))
         await you.sees(f"pid {gate.pid}")
         await you.press("v")
         await you.until(lambda: not you.app.view.verifying and not you.app.workers)

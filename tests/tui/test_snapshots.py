@@ -6,6 +6,7 @@ from support import scenes
 SIZES = {"80x24": (80, 24), "wide": (140, 38)}
 STATES = [
     *("empty", "fresh", "implementing", "revalidating", "stopped", "blocked", "done"),
+    *("stale", "weakened", "forced"),
     *("done_unverified", "broken", "broken_at_first", "faulty_plan", "hostile_text"),
 ]
 
@@ -47,6 +48,8 @@ def test_other_shapes(picture, size):
         ("task", "implementing", ["j", "enter"]),
         ("issue", "revalidating", ["3", "enter"]),
         ("log", "revalidating", ["2", "enter"]),
+        ("history", "done", ["H"]),
+        ("alerts", "weakened", ["A"]),
         ("filter", "revalidating", ["3", "/", *"is:open", "enter"]),
         ("add_task", "implementing", ["a"]),
         ("stop", "implementing", ["X"]),

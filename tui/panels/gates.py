@@ -1,26 +1,26 @@
-"""The gates: how each stands, and the output of the selected one."""
+"""The gates: how each stands, what that proves, and the output of the selected one."""
 
+from itertools import groupby
 from typing import NamedTuple
 
-from loopdeck.core.text import age, duration
+from loopdeck.core.text import age, count, duration, some
 from loopdeck.core.verify.gates import Gate
-from loopdeck.core.verify.logs import Log
 from loopdeck.core.verify.proof import Proof
-from loopdeck.core.verify.runs import CheckRun, CheckState
-from loopdeck.core.view import View
+from loopdeck.core.verify.runs import CheckState, last_whole, time_before
+from loopdeck.core.view import ShownCheck, View
 from loopdeck.tui.log_lines import log_row
-from loopdeck.tui.marks import CHECK, PROOF
+from loopdeck.tui.marks import CHECK, PROOF, Mark, run_mark
 from loopdeck.tui.panel import ViewPanel, matches
-from loopdeck.tui.rows import Row, clip, fit, key_hint, paragraph
+from loopdeck.tui.rows import Row, clip, fit, key_hint, key_hints, paragraph
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_STATES = {CheckState.CANCELLED: "cancelled", CheckState.WAITING: "waiting"}
 
 
 class GateRow(NamedTuple):
     gate: Gate
     command: str = ""  # empty if the gate is not set up
-    check: CheckRun | None = None
-    position: int | None = None  # in the last run
+    shown: ShownCheck | None = None
 
 
 class GateList(ViewPanel[GateRow]):
@@ -32,12 +32,10 @@ class GateList(ViewPanel[GateRow]):
         return view
 
     def rebuild(self) -> None:
-        view = self.view
-        checks = list(enumerate(view.run.checks)) if view.run else []
-        planned = view.gates.checks if view.gates and not view.verifying else ()
-        rows = []
+        view, rows = self.view, []
+        planned = view.gates.checks if view.gates else ()
         for gate in Gate:
-            ran = [GateRow(gate, c.command, c, n) for n, c in checks if c.gate is gate]
+            ran = [GateRow(gate, c.check.command, c) for c in view.checks if c.check.gate is gate]
             due = [GateRow(gate, check.command) for check in planned if check.gate is gate]
             rows += ran or due or [GateRow(gate)]
         words = self.query_text.lower().split()
@@ -52,49 +50,62 @@ class GateList(ViewPanel[GateRow]):
     def moved(self) -> None:
         self._chosen_in = self._run_number()
 
-    def log_of(self, row: GateRow) -> Log | None:
-        return None if row.position is None else self.view.logs[row.position]
-
     def titles(self) -> list[Row]:
         view = self.view
-        if view.verifying:
-            return [[("▶ running", "info bold")]]
+        if view.verifying or view.proof is None:
+            return [[("▶ running", "info bold") if view.verifying else ("…", "muted")]]
         text, style = PROOF[view.proof]
-        when: Row = []
-        if view.run and view.run.state == "cancelled":
-            when = [(" · last run cancelled", "warning")]
-        elif view.run:
-            since = self.clock.now() - view.run.started - (view.run.seconds or 0)
-            when = [(" · just now" if since < 60 else f" · {age(since)} ago", "muted")]
-        return [[(text, style), *when], [(text, style)], [(text.partition(",")[0], style)]]
+        detail: Row = []
+        if view.proof is Proof.STALE and view.survey.changed:
+            detail = [(f": {count(len(view.survey.changed), 'file')} changed", "warning")]
+        elif view.run and view.run.state == "cancelled":
+            detail = [(" · last run cancelled", "warning")]
+        elif run := view.run if view.proof is Proof.RED else last_whole(view.runs):
+            since = self.clock.now() - run.started - (run.seconds or 0)
+            detail = [(" · just now" if since < 60 else f" · {age(since)} ago", "muted")]
+        return [[(text, style), *detail], [(text, style)], [(text.partition(",")[0], style)]]
 
     def hints(self) -> list[Row]:
-        return [key_hint("enter", "full log")] if self.view.run else [[]]
+        keys = (("enter", "log"), ("V", "rerun one"), ("H", "history"))
+        return [key_hints(*keys), key_hints(*keys[:2])] if self.view.run else [[]]
 
     def draw_item(self, item: GateRow, width: int) -> Row:
         name = fit([(item.gate.label, "" if item.command else "muted")], 11)
-        check = item.check
-        if check is None:
+        if item.shown is None:
             mark, note = self._without_run(item)
             return [mark, (" ", ""), *name, (" ", ""), note]
+        check = item.shown.check
         mark, seconds = CHECK[check.state], check.seconds
         if check.state is CheckState.RUNNING:
             now = self.clock.now()
             mark, seconds = (_SPINNER[int(now * 10) % 10], "info"), now - (check.started or now)
-        said = {CheckState.CANCELLED: "cancelled", CheckState.WAITING: "waiting"}
+        elif check.state is CheckState.PASSED and self.view.proof is Proof.STALE:
+            mark = (mark[0], "muted")
+        time: Row = [(f"{'' if seconds is None else duration(seconds):>5} ", "muted")]
+        if width >= 48:
+            time += fit(self._against_last(item.shown), 8)
+        said = check.summary or _STATES.get(check.state, "")
+        flaky: Row = [(f"  ≈ {len(check.flaky)} flaky", "warning")] if check.flaky else []
+        style = "error" if check.state is CheckState.FAILED else "muted"
+        return [mark, (" ", ""), *name, *time, (said, style), *flaky]
+
+    def _against_last(self, shown: ShownCheck) -> Row:
+        before, check = time_before(self.view.runs, shown.run, shown.position), shown.check
+        if before is not None and check.state is CheckState.RUNNING:
+            return [(f"/ {duration(before)}", "muted")]
+        if before is None or check.seconds is None or check.state is CheckState.CANCELLED:
+            return []
+        if abs(change := check.seconds - before) < 0.1:
+            return []
+        slower = change > max(before / 2, 1)
         return [
-            mark,
-            (" ", ""),
-            *name,
-            (f"{'' if seconds is None else duration(seconds):>5} ", "muted"),
-            (" " if width > 40 else "", ""),
             (
-                check.summary or said.get(check.state, ""),
-                "error" if check.state is CheckState.FAILED else "muted",
-            ),
+                f"{'+' if change > 0 else '−'}{duration(abs(change))}",
+                "warning" if slower else "muted",
+            )
         ]
 
-    def _without_run(self, item: GateRow) -> tuple[tuple[str, str], tuple[str, str]]:
+    def _without_run(self, item: GateRow) -> tuple[Mark, Mark]:
         loop = self.view.loop
         if self.view.proof is Proof.REPORTED and loop and loop.last_verification:
             if loop.last_verification.outcomes()[item.gate]:
@@ -105,30 +116,54 @@ class GateList(ViewPanel[GateRow]):
         return ("–", "muted"), ("not set up" if self.view.gates else "", "muted")
 
     def below(self, width: int, height: int) -> list[Row]:
-        if height < 2 or self.selected is None:
+        if self.selected is None:
             return []
-        view, row = self.view, self.selected
-        log = self.log_of(row)
-        air: list[Row] = [[]] if height > 8 else []
-        height -= len(air)
+        width -= 2
+        rows = [*self._caveats(), *self._history(width) * (height >= 6)][: max(height, 0)]
+        rows += [[]] * (height - len(rows) > 8)
+        if (room := height - len(rows) - 1) > 0:
+            rows += self._output(self.selected, width, room)
+        return [[(" ", ""), *clip(row, width)] for row in rows]
+
+    def _caveats(self) -> list[Row]:
+        survey, rows = self.view.survey, list[Row]()
+        if self.view.proof is Proof.STALE and not self.view.verifying:
+            rows.append([(f"≠ {survey.doubt or some(survey.changed, 4)}", "warning")])
+        rows += [[(f"⚠ {alert.message}", "warning")] for alert in survey.alerts[:2]]
+        if survey.accepted:
+            rows.append([(f"» {count(len(survey.accepted), 'alert')} accepted", "muted")])
+        return rows
+
+    def _history(self, width: int) -> list[Row]:
+        """A mark for each run, with a bar between iterations."""
+        if len(self.view.runs) < 2:
+            return []
+        marks: Row = []
+        for _, runs in groupby(self.view.runs, key=lambda run: run.iteration):
+            marks += [("│", "border"), *map(run_mark, runs)]
+        spaced = [span for mark in marks[1:][-((width - 14) // 2) :] for span in (mark, (" ", ""))]
+        return [[(f"{'  runs':<14}", "muted"), *spaced]]
+
+    def _output(self, row: GateRow, width: int, height: int) -> list[Row]:
+        view, label = self.view, Row()
         if view.gates_fault:
-            lines = paragraph(view.gates_fault, "error", width - 2)
-        elif log is not None:
-            first = max(log.size - (height - 1), 0)
-            lines = [log_row(log.line(number)) for number in range(first, log.size)]
+            lines = paragraph(view.gates_fault, "error", width)
+        elif row.shown:
+            log, label = row.shown.log, [(f" {row.command} ", "muted")]
+            numbers = range(max(log.size - height, 0), log.size)
+            lines = [log_row(log.line(number), view.project.root) for number in numbers]
         elif view.gates and not view.gates.checks:
             advice = "Nothing can be checked. Add [gates] to loopdeck.toml."
-            lines = paragraph(advice, "muted", width - 2)
+            lines = paragraph(advice, "muted", width)
         else:
             lines = [key_hint("v", "runs the gates")] if view.gates and not view.run else []
-        label: Row = [(f" {row.command} ", "muted")] if log and not view.gates_fault else []
-        rule = fit([("──", "border"), *clip(label, width - 6)], width - 2, ("─", "border"))
-        return [*air, *([(" ", ""), *line] for line in (rule, *lines[: height - 1]))]
+        rule = fit([("──", "border"), *clip(label, width - 4)], width, ("─", "border"))
+        return [rule, *lines[:height]]
 
 
 def _interest(row: GateRow) -> int:
     """The cursor goes to the gate whose output matters most, until the person moves it."""
     order = (CheckState.PASSED, CheckState.CANCELLED, CheckState.FAILED, CheckState.RUNNING)
-    if row.check and row.check.state in order:
-        return 2 + order.index(row.check.state)
+    if row.shown and row.shown.check.state in order:
+        return 2 + order.index(row.shown.check.state)
     return bool(row.command)

@@ -1,6 +1,7 @@
 """Panels to read: a page of prose, and a gate's whole log."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from loopdeck.core.verify.logs import Log, plain
 from loopdeck.tui.log_lines import log_row
@@ -67,8 +68,9 @@ class LogPage(Panel[int]):
     FOLLOWS = True
     FILTER_HINT = "words to search the log for"
 
-    def __init__(self, heading: str) -> None:
+    def __init__(self, heading: str, root: Path) -> None:
         super().__init__()
+        self._root = root
         self._heading = heading
         self._log = Log([], 0, b"")
         self._state: Row = []
@@ -113,7 +115,7 @@ class LogPage(Panel[int]):
     def draw_item(self, item: int, width: int) -> Row:
         row: Row = [(f"{item + 1:>{len(str(self._log.size))}} ", "muted")]
         skip = self._left
-        for text, style in log_row(self._log.line(item)):
+        for text, style in log_row(self._log.line(item), self._root):
             row.append((text[skip:], style))
             skip = max(skip - len(text), 0)
         return row

@@ -1,0 +1,1 @@
+"""The content of a work tree, and what has changed in it."""
