@@ -30,6 +30,8 @@ def is_noise_folder(root: str, path: str) -> bool:
     name = path.rpartition("/")[2]
     if name in _FOLDERS or name.endswith((".egg-info", ".loopdeck")):
         return True
+    if f"/{path}".endswith("/coverage/tmp"):  # c8's raw data
+        return True
     signs = _VOUCHED_FOLDERS.get(name, ())
     return any(os.path.exists(os.path.join(root, path, sign)) for sign in signs)
 

@@ -32,9 +32,11 @@ class Finding:
 
     @property
     def headline(self) -> str:
-        test = self.name or self.test
-        lead = f"{test}: " if test else f"{self.code} " if self.code else ""
-        return shorten(lead + self.message, 300)
+        if test := self.name or self.test:
+            return shorten(f"{test}: {self.message}", 300)
+        if self.code[-1:].isdigit():  # F401 leads, as its tool has it; no-undef follows
+            return shorten(f"{self.code} {self.message}", 300)
+        return shorten(self.message, 260) + (f" [{self.code}]" if self.code else "")
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,14 @@ def test_a_touch_a_commit_ignored_files_and_caches_do_not(project, kind):
     os.utime(project.root / "a.py", (1, 1))
     os.mkfifo(project.root / "pipe")
     noise = [
-        *("out/x", "src/run.log", "src/__pycache__/b.pyc", ".coverage", ".pytest_cache/v/x"),
+        *(
+            "out/x",
+            "web/coverage/tmp/coverage-1.json",
+            "src/run.log",
+            "src/__pycache__/b.pyc",
+            ".coverage",
+            ".pytest_cache/v/x",
+        ),
         *("node_modules/x/index.js", "coverage/lcov.info", ".loopdeck/loop.json", ".a.py.swp"),
     ]
     write(project.root, dict.fromkeys(noise, "x"))
