@@ -18,23 +18,36 @@ _RECIPE = re.compile(
     re.MULTILINE,
 )
 _ALIAS = re.compile(r"^alias +([\w-]+) *:= *([\w-]+)", re.MULTILINE)
+_VARIABLE = re.compile(rf"^(?:export +)?([\w-]+) *:= *({_VALUE})", re.MULTILINE)
+_DEFAULT = re.compile(rf"([\w-]+) *= *({_VALUE})")
 _REST_PARAMETER = re.compile(r"\*\$?([\w-]+) *:")
 
 
 def detect(root: Folder, detected: Sequence[Check]) -> Iterator[Check]:
     if not (name := root.first(*MARKERS)):
         return
-    text = root.text(name).replace("\\\n", " ")
-    recipes = {match["name"]: _recipe(match) for match in _RECIPE.finditer(text)}
-    aliases = dict(_ALIAS.findall(text))
+    recipes, _ = read_justfile(root.text(name))
     for target, gate in GATES.items():
-        recipe = recipes.get(aliases.get(target, target))
+        recipe = recipes.get(target)
         if recipe and not recipe.only_repeats(detected):
             yield Check(gate, f"just {target}", f"{name} has a {target} recipe")
+
+
+def read_justfile(text: str) -> tuple[dict[str, Recipe], dict[str, str]]:
+    """The recipes that need no arguments, by name and by alias, and the variables."""
+    text = text.replace("\\\n", " ")
+    recipes = {match["name"]: _recipe(match) for match in _RECIPE.finditer(text)}
+    aliases = {alias: recipes[name] for alias, name in _ALIAS.findall(text) if name in recipes}
+    return recipes | aliases, _unquoted(_VARIABLE.findall(text))
+
+
+def _unquoted(values: list[tuple[str, str]]) -> dict[str, str]:
+    return {name: value[1:-1] if value[0] in "'\"" else value for name, value in values}
 
 
 def _recipe(match: re.Match[str]) -> Recipe:
     body = match["body"]
     if rest := _REST_PARAMETER.search(match.string, match.start(), match.start("needs")):
         body = re.sub(rf"\{{\{{ *{rest[1]} *\}}\}}", "", body)  # a gate passes no arguments
-    return Recipe(match["needs"].split(), body.splitlines())
+    defaults = _DEFAULT.findall(match.string, match.end("name"), match.start("needs"))
+    return Recipe(match["needs"].split(), body.splitlines(), _unquoted(defaults))

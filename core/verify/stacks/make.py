@@ -18,15 +18,19 @@ _DEFINITION = re.compile(
 _RULE = re.compile(
     r"(?P<targets>[^:=#]+)::?(?![:=])(?!\s*[^=;#$]*=)(?P<needs>[^;#]*)(?:;(?P<line>.*)|#.*)?"
 )
-_VARIABLE = re.compile(r"\$[({](\w+)[)}]")
+_ASSIGNMENT = re.compile(
+    r"(?:(?P<targets>[^:=#]++):(?![:=]))?\s*+(?:(?:export|override) ++)*+"
+    r"(?P<name>\w++)\s*+(?P<operator>[:?+]*+=)(?P<value>[^#]*+)"
+)
+VARIABLE = re.compile(r"\$[({](\w+)[)}]")
 
 
 def detect(root: Folder, detected: Sequence[Check]) -> Iterator[Check]:
     if not (name := root.first(*MARKERS)):
         return
-    rules = _rules(root.text(name))
+    rules, _ = read_makefile(root.text(name))
     for target, gate in GATES.items():
-        if target not in rules or rules[target].only_repeats(detected):
+        if target not in rules or _by_custom(rules[target]).only_repeats(detected):
             continue
         # Beside a folder of its name, a target that is not phony is "up to date" and runs nothing.
         # For `build` that is often what is meant: the folder is the product.
@@ -35,8 +39,11 @@ def detect(root: Folder, detected: Sequence[Check]) -> Iterator[Check]:
         yield Check(gate, f"make {force}{target}", f"{name} has a {target} target")
 
 
-def _rules(text: str) -> defaultdict[str, Recipe]:
+def read_makefile(text: str) -> tuple[defaultdict[str, Recipe], dict[str, str]]:
+    """The rules by target, and the variables. Nothing is expanded, and every branch is taken."""
     rules: defaultdict[str, Recipe] = defaultdict(Recipe)
+    variables: dict[str, str] = {}
+    own: defaultdict[str, dict[str, str]] = defaultdict(dict)
     current: list[Recipe] = []
     for line in _DEFINITION.sub("", text.replace("\\\n", " ")).splitlines():
         command = line if line.startswith("\t") else None
@@ -45,9 +52,26 @@ def _rules(text: str) -> defaultdict[str, Recipe]:
             for recipe in current:
                 recipe.needs += rule["needs"].split()
             command = rule["line"]
+        elif not command and (assignment := _ASSIGNMENT.match(line)):
+            owners = [own[target] for target in (assignment["targets"] or "").split()]
+            for owner in owners or [variables]:
+                _assign(owner, *assignment.group("name", "operator", "value"))
         if command:
-            # By custom, `$(CARGO)` stands for cargo and `$(PYTHON)` for python.
-            command = _VARIABLE.sub(lambda variable: variable[1].lower(), command)
             for recipe in current:
                 recipe.lines.append(command)
-    return rules
+    for target, recipe in rules.items():
+        recipe.variables = own[target]
+    return rules, variables
+
+
+def _assign(variables: dict[str, str], name: str, operator: str, value: str) -> None:
+    if operator == "+=":
+        value = f"{variables.get(name, '')} {value}"
+    if operator != "?=" or name not in variables:
+        variables[name] = value.strip()
+
+
+def _by_custom(recipe: Recipe) -> Recipe:
+    """`$(CARGO)` stands for cargo, and `$(PYTHON)` for python."""
+    lines = [VARIABLE.sub(lambda variable: variable[1].lower(), line) for line in recipe.lines]
+    return Recipe(recipe.needs, lines)

@@ -8,9 +8,9 @@ from loopdeck.core.verify.gates import Check, Gate
 from loopdeck.core.verify.stacks import deno, dotnet, go, jvm, make, node, rust
 from loopdeck.core.verify.stacks.folder import Document, Folder, table
 
-_PYTEST_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
-_RUFF_FILES = (".ruff.toml", "ruff.toml")
-_MYPY_FILES = ("mypy.ini", ".mypy.ini")
+PYTEST_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+RUFF_FILES = (".ruff.toml", "ruff.toml")
+MYPY_FILES = ("mypy.ini", ".mypy.ini")
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
 _VENVS = (".venv", "venv")
@@ -20,11 +20,11 @@ _OTHER_LANGUAGES = (
     *("CMakeLists.txt", "meson.build", "Gemfile", "composer.json", "mix.exs"),
 )
 
-MARKERS = (*_PYTEST_FILES, "pyproject.toml", "setup.cfg", "tox.ini", "setup.py")
+MARKERS = (*PYTEST_FILES, "pyproject.toml", "setup.cfg", "tox.ini", "setup.py")
 INPUTS = (
     *MARKERS,
-    *_RUFF_FILES,
-    *_MYPY_FILES,
+    *RUFF_FILES,
+    *MYPY_FILES,
     *_TEST_FILES,
     *_TEST_FOLDERS,
     *_VENVS,
@@ -69,7 +69,7 @@ def detect(root: Folder, search_path: str) -> Iterator[Check]:
 
 def _is_python(root: Folder, pyproject: Document, setup: Document) -> bool:
     return bool(
-        root.first(*_PYTEST_FILES, "setup.py")
+        root.first(*PYTEST_FILES, "setup.py")
         or pyproject.keys() & {"project", "build-system"}
         or table(pyproject, "tool").keys() & {"pytest", "poetry"}
         or setup.keys() & {"tool:pytest", "metadata", "options"}
@@ -92,7 +92,7 @@ def _launcher(root: Folder, search_path: str) -> str:
 
 
 def _mypy(root: Folder, tools: Document, setup: Document) -> tuple[str, str] | None:
-    if source := root.first(*_MYPY_FILES):
+    if source := root.first(*MYPY_FILES):
         options = table(root.ini(source), "mypy")
     elif "mypy" in tools:
         source, options = "pyproject.toml", table(tools, "mypy")
@@ -116,7 +116,7 @@ def _pyright(root: Folder, tools: Document) -> tuple[str, str] | None:
 
 
 def _ruff(root: Folder, tools: Document) -> tuple[str, str] | None:
-    if source := root.first(*_RUFF_FILES):
+    if source := root.first(*RUFF_FILES):
         options = root.toml(source)
     elif "ruff" in tools:
         source, options = "pyproject.toml", table(tools, "ruff")

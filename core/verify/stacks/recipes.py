@@ -23,6 +23,7 @@ _REMARK = re.compile(r"\s*(#.*|echo [^;|`(]*)?")
 class Recipe:
     needs: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)  # those that are set for it alone
 
     def only_repeats(self, detected: Iterable[Check]) -> bool:
         """Whether `detected` does all that this does. In doubt it does not, and both run."""
