@@ -12,11 +12,14 @@ from loopdeck.core.text import count, some
 from loopdeck.core.tree.content import Look
 from loopdeck.core.verify.evidence import Approvals, Baseline, Evidence, TestHistory
 from loopdeck.core.verify.guards.definitions import UNKNOWN, compare_definitions, define_gates
-from loopdeck.core.verify.guards.inventory import compare_tests, may_hold_tests, scan_tests
+from loopdeck.core.verify.guards.inventory import (
+    LARGEST_FILE,
+    compare_tests,
+    may_hold_tests,
+    scan_tests,
+)
 from loopdeck.core.verify.planning import plan_gates
 from loopdeck.core.verify.proof import Alert
-
-_LARGEST_TEST_FILE = 2 * 2**20
 
 
 def scan_files(root: Path, paths: Iterable[str]) -> dict[str, Any]:
@@ -25,7 +28,7 @@ def scan_files(root: Path, paths: Iterable[str]) -> dict[str, Any]:
     for path in filter(may_hold_tests, paths):
         with suppress(OSError):
             if (file := root / path).is_file():
-                small = file.stat().st_size <= _LARGEST_TEST_FILE
+                small = file.stat().st_size <= LARGEST_FILE
                 found[path] = scan_tests(path, file.read_bytes()) if small else None
     return found
 

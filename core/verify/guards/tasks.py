@@ -200,7 +200,12 @@ def _shell_script(files: Files, argv: list[str], folder: str) -> Handover | None
         return None
     path = normpath(join(folder, words[at]))
     text = files.script(path)
-    if text is None or not (by_shell or path.endswith(".sh") or _SHEBANG.match(text)):
+    only_parsed = by_shell and argv[1:2] == ["-n"]
+    if (
+        text is None
+        or only_parsed
+        or not (by_shell or path.endswith(".sh") or _SHEBANG.match(text))
+    ):
         return None
     strict = any(re.fullmatch("-[a-z]*e[a-z]*", option) for option in words[:at])
     body = Body([f"set -e\n{text}" if strict else text])

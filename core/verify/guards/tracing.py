@@ -26,9 +26,9 @@ _OPTIONS = {
 }
 # These prepare or report. They check nothing, so they may come and go.
 _HOUSEKEEPING = re.compile(
-    r"(?:echo|printf|true|false|:|exit|return|mkdir|rm|rimraf|del-cli|cp|mv|ln|touch|chmod|sleep|cd"
+    r"(?:echo|printf|true|:|(?:exit|return)(?! [1-9])|mkdir|rm|rimraf|del-cli|cp|mv|ln|touch|chmod|sleep|cd"
     r"|cat|tee|tail|head|ls|pwd|unset|trap|source|\.|shift|which|command|for|case|esac|function"
-    r"|(?:test|\[\[?)(?!.*\$\()|python -m venv|venv|coverage (?:erase|combine|html|xml)"
+    r"|python -m venv|venv|coverage (?:erase|combine|html|xml)"
     r"|(?:uv )?(?:pip3?|uv|poetry|npm|pnpm|yarn|bun) (?:install|sync|ci|venv)|go mod)(?: |$)"
 )
 _UNREADABLE = (BadInput, RecursionError, ValueError)  # the last is for a name no file can have

@@ -97,6 +97,8 @@ GUILTY = {
             "PYTEST_ADDOPTS=--lf pytest", "sh -c 'pytest || true'", "pytest --ignore tests/slow",
         )),
         (gate("cargo test"), gate("cargo test easy")),
+        *((gate(command), gate("true")) for command in ("false", "exit 1", "test -f proof")),
+        (script("[ -f proof ]"), script("[ -f proof ]") | gate("sh -n check.sh")),
         (gate("cargo test --workspace"), gate("cargo test")),
         (gate("go test ./..."), gate("go test ./easy/...")),
         (gate("go test ./..."), gate("go test -run Easy ./...")),
