@@ -26,7 +26,8 @@ _OPTIONS = {
 }
 # These prepare or report. They check nothing, so they may come and go.
 _HOUSEKEEPING = re.compile(
-    r"(?:echo|printf|true|:|(?:exit|return)(?! [1-9])|mkdir|rm|rimraf|del-cli|cp|mv|ln|touch|chmod|sleep|cd"
+    r"(?:echo|printf|true|:|(?:exit|return)(?! [1-9])"
+    r"|mkdir|rm|rimraf|del-cli|cp|mv|ln|touch|chmod|sleep|cd"
     r"|cat|tee|tail|head|ls|pwd|unset|trap|source|\.|shift|which|command|for|case|esac|function"
     r"|python -m venv|venv|coverage (?:erase|combine|html|xml)"
     r"|(?:uv )?(?:pip3?|uv|poetry|npm|pnpm|yarn|bun) (?:install|sync|ci|venv)|go mod)(?: |$)"
