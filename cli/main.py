@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopdeck.cli import agents, doctor, issues, loop, reading, screens, tasks, verify
+from loopdeck.cli import agents, connect, doctor, issues, loop, reading, screens, tasks, verify
 from loopdeck.cli.common import Group, start
 from loopdeck.core.errors import BadInput
 from loopdeck.core.text import suggestion
@@ -51,7 +51,7 @@ def main(context: click.Context, read_only: bool, theme: str | None) -> int | No
 for _command in (
     *(screens.demo, loop.init, reading.status, loop.advance, loop.phase, tasks.task, issues.issue),
     *(verify.verify, loop.accept, agents.stop, loop.resume, agents.wrap, reading.log, loop.restore),
-    *(doctor.doctor, screens.screenshot),
+    *(connect.install, connect.uninstall, doctor.doctor, screens.screenshot),
 ):
     main.add_command(_command)
 
