@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from loopdeck.core.verify.gates import Check
-from loopdeck.core.verify.shell import simple_commands
 from loopdeck.core.verify.stacks import node, python
 from loopdeck.core.verify.stacks.folder import Folder
+from loopdeck.core.verify.tokens import simple_commands
 
 INPUTS = ("node_modules",)
 

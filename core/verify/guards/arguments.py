@@ -3,21 +3,10 @@
 import re
 from collections import deque
 from dataclasses import dataclass
-from posixpath import basename, normpath
+from posixpath import normpath
 
 from loopdeck.core.verify.guards.terms import RULES, SOURCES, TESTS, Terms
 
-_LAUNCHER = re.compile(
-    r"(?:uv|poetry|pdm|pipenv|hatch|pipx|coverage) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)"
-    r"|npx|bunx|uvx|env|cross-env|time|exec|nice|nyc|c8|timeout \d\S*|python -m"
-)
-_LAUNCHER_OPTION_WITH_VALUE = re.compile(
-    r"--(?:with|extra|group|python|project|package|source|rcfile|reporter)|-r"
-)
-_PROGRAM_FOLDER = re.compile(
-    r"(?:^|/)(?:\.?venv/bin|node_modules/\.bin|usr/bin|usr/local/bin)/|^/bin/"
-)
-_SYNONYMS = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest", "gmake": "make"}
 _PATH = re.compile(r"[^=\s]*[/.][^=\s]*|tests?|src|lib")
 _SOLUTION = re.compile(r".*\.(?:slnx?|csproj)")
 
@@ -106,26 +95,6 @@ _FLOORS = {"--cov-fail-under": 1, "--fail-under": 1, "--max-warnings": -1}
 _IMPLIED = {"vitest": "run", "ruff": "check"}
 # Their command lines grow with the project's files.
 _COMPILERS = re.compile(r"cc|gcc|clang|(?:c|g|clang)\+\+|cxx|ld|ar|javac")
-
-
-def unwrap(argv: list[str]) -> list[str]:
-    """`pytest -q`, for `uv run --frozen python3 -m pytest -q`."""
-    words = deque(argv)
-    while words:
-        program = words.popleft()
-        if _PROGRAM_FOLDER.search(program) or basename(program) in _SYNONYMS:
-            program = basename(program)
-        program = re.sub(r"^python[\d.]*$", "python", _SYNONYMS.get(program, program))
-        if program in ("sh", "bash") and words and basename(words[0]) in _SYNONYMS:
-            continue
-        if words and _LAUNCHER.fullmatch(f"{program} {words[0]}"):
-            words.popleft()
-        elif not _LAUNCHER.fullmatch(program):
-            return [program, *words]
-        while words and (words[0].startswith("-") or re.match(r"\w+=", words[0])):
-            if _LAUNCHER_OPTION_WITH_VALUE.fullmatch(words.popleft()) and words:
-                words.popleft()
-    return []
 
 
 def read_arguments(program: str, arguments: list[str], terms: Terms) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from posixpath import join, normpath
 
-from loopdeck.core.verify.shell import Kind, tokenize
+from loopdeck.core.verify.tokens import Kind, tokenize
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:(\w+|[@*])|\{(\w+|[@*])(?::?-([^{}]*))?\})")

@@ -7,13 +7,14 @@ from contextlib import suppress
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.text import shorten
-from loopdeck.core.verify.guards.arguments import read_arguments, unwrap
+from loopdeck.core.verify.guards.arguments import read_arguments
 from loopdeck.core.verify.guards.definition import UNKNOWN, Definition, Step
 from loopdeck.core.verify.guards.files import Files
 from loopdeck.core.verify.guards.links import Link, links, plain
 from loopdeck.core.verify.guards.options import javascript, linters, pytest, typescript
 from loopdeck.core.verify.guards.tasks import Body, Task, handover, placed
 from loopdeck.core.verify.guards.terms import Terms
+from loopdeck.core.verify.launchers import unwrap
 from loopdeck.core.verify.stacks.node import MANAGERS
 
 _OPTIONS = {

@@ -15,7 +15,7 @@ from loopdeck.core.verify.readers.lookup import links
 from loopdeck.core.verify.readers.sections import sections
 from loopdeck.core.verify.readers.tally import by_id, counted, merged
 from loopdeck.core.verify.report import Finding, Outcome, Output, Report
-from loopdeck.core.verify.shell import tokenize
+from loopdeck.core.verify.tokens import tokenize
 
 _PACKAGE = re.compile(
     r"^(?P<verdict>ok  |FAIL|\?   |)\t(?P<name>\S+)"

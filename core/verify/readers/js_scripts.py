@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.readers.launch import Launch
-from loopdeck.core.verify.shell import Kind, simple_commands, tokenize
 from loopdeck.core.verify.stacks.folder import Folder, table
 from loopdeck.core.verify.stacks.node import MANAGERS
+from loopdeck.core.verify.tokens import Kind, simple_commands, tokenize
 
 _LAUNCHER = re.compile(r"npx|bunx|pnpm|yarn|exec|cross-env|node|--experimental-[\w-]+|\w+=.*")
 

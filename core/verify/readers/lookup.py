@@ -10,7 +10,7 @@ from pathlib import Path
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.readers.places import own_file, relative
 from loopdeck.core.verify.report import Output
-from loopdeck.core.verify.shell import simple_commands
+from loopdeck.core.verify.tokens import simple_commands
 
 _MOVES = ("cd", "-C", "--directory")
 _ANNOUNCED = re.compile(r"\n(?:make\S{0,5} Entering directory '|rootdir: )([^\n',]{1,500})")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loopdeck.core.verify.readers.launch import Launch
 from loopdeck.core.verify.readers.lookup import links, named_paths
-from loopdeck.core.verify.shell import tokenize
+from loopdeck.core.verify.tokens import tokenize
 
 # Only launchers that keep pytest on this file system, which `docker run` does not.
 _DIRECT = re.compile(

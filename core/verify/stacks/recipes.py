@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.gates import Check, Gate
-from loopdeck.core.verify.shell import tokenize
+from loopdeck.core.verify.tokens import tokenize
 
 GATES = {"build": Gate.BUILD, "lint": Gate.LINT, "test": Gate.TESTS}
 

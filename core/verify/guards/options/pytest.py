@@ -11,9 +11,9 @@ from loopdeck.core.verify.guards.options.values import strings
 from loopdeck.core.verify.guards.scanners.python import parse
 from loopdeck.core.verify.guards.source import Unreadable
 from loopdeck.core.verify.guards.terms import TESTS, Terms
-from loopdeck.core.verify.shell import Kind, tokenize
 from loopdeck.core.verify.stacks.folder import Document, Folder, table
 from loopdeck.core.verify.stacks.python import PYTEST_FILES
+from loopdeck.core.verify.tokens import Kind, tokenize
 
 # Narrower than pytest's own defaults, since projects often write just these.
 _NAMES = {"python_files": "test_*.py", "python_classes": "Test*", "python_functions": "test_*"}
