@@ -98,13 +98,9 @@ def test_our_briefing_in_front_of_a_gemini_prompt_leaves_it_the_persons():
 
 
 def test_gemini_asks_for_permission_in_a_notification():
-    def notified(kind):
-        return parse(
-            "gemini", "session_end", hook_event_name="Notification", notification_type=kind
-        )
-
-    assert notified("ToolPermission").kind == events.PERMISSION
-    assert notified("Other").kind == events.OTHER
+    event = parse("gemini", "permission_request")
+    assert (event.kind, event.tool, event.command) == (events.PERMISSION, events.SHELL, "touch x")
+    assert parse("gemini", "permission_request", notification_type="Other").kind == events.OTHER
 
 
 @each_agent

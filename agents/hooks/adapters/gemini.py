@@ -28,7 +28,9 @@ def parse(payload: object, environment: "Mapping[str, str]") -> Event:
     if event.kind == events.PROMPT:
         return payloads.with_prompt(event, _without_context(text(payload, "prompt")))
     if text(payload, "notification_type") == "ToolPermission":
-        return event.but(kind=events.PERMISSION)
+        command = text(payload, "details", "command")
+        tool = events.SHELL if command else events.OTHER
+        return event.but(kind=events.PERMISSION, tool=tool, command=command)
     name, given = text(payload, "tool_name"), field(payload, "tool_input")
     if not name:
         return event
