@@ -1,5 +1,6 @@
 """Commands that connect an agent to the project."""
 
+import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -35,13 +36,23 @@ def uninstall(agent: str) -> None:
     """Take out of an agent's settings what install put there."""
     from loopdeck.agents.install import installer
     from loopdeck.agents.install.clis import CLIS
-    from loopdeck.core.phases import require_operator
+    from loopdeck.core.store.journal import require_operator
 
     here = Project.find(start(), within_repository=True)
     require_operator(speaker(here), "uninstall loopdeck")
     outcome = installer.uninstall(here, agent)
     verb = "uninstalled" if outcome.changes else "nothing to uninstall"
     _report(f"{verb} for {CLIS[agent].title} in {here.root}", outcome)
+
+
+@click.command(cls=Command)
+def mcp() -> None:
+    """Serve the agent's commands as MCP tools, on stdio."""
+    from loopdeck.agents.mcp.server import serve
+
+    gc.freeze()
+    gc.enable()
+    serve(Project.find(start(), within_repository=True))
 
 
 def _report(headline: str, outcome: "Outcome") -> None:

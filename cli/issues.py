@@ -22,10 +22,10 @@ def _number(text: str) -> int:
 
 
 def issue_line(issue: "Issue") -> str:
-    state = "fixed" if issue.fixed else issue.verdict or "untriaged"
     severity = styled(f"{issue.severity:<9}", _COLOURS.get(issue.severity))
     where = f"{issue.location}  " if issue.location else ""
-    return f"#{issue.number:<4} {severity}  " + styled(f"{state:<14}  {where}{issue.description}")
+    rest = styled(f"{issue.standing():<14}  {where}{issue.description}")
+    return f"#{issue.number:<4} {severity}  {rest}"
 
 
 @click.group(cls=Group)

@@ -111,6 +111,10 @@ class Issue(Record):
     def needs_fix(self) -> bool:
         return not self.fixed and self.verdict is IssueVerdict.CONFIRMED
 
+    def standing(self) -> str:
+        """`fixed`, or else the verdict, or else `untriaged`."""
+        return "fixed" if self.fixed else self.verdict or "untriaged"
+
     def is_open(self) -> bool:
         """Someone still has to judge it or fix it."""
         return self.needs_fix() or self.awaits_verdict()

@@ -1,0 +1,1 @@
+"""`loopdeck mcp`: the agent's commands as MCP tools."""
