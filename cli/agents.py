@@ -1,4 +1,4 @@
-"""Commands that start and stop the agent."""
+"""Commands that start, hold, steer and stop the agent."""
 
 import gc
 
@@ -20,6 +20,23 @@ def stop(reason: tuple[str, ...]) -> None:
             "There is no loop or agent here to stop. Run this in the project, or use -C."
         )
     say(emergency_stop(here, speaker(here), " ".join(reason)))
+
+
+@click.command(cls=Command)
+def pause() -> None:
+    """Hold the agent at its next step, until `resume`."""
+    from loopdeck.core import steering
+
+    say(steering.pause(here := project(), speaker(here)))
+
+
+@click.command("say", cls=Command)
+@click.argument("text", nargs=-1, required=True)
+def steer(text: tuple[str, ...]) -> None:
+    """Tell the agent something, at its next step."""
+    from loopdeck.core import steering
+
+    say(steering.say(here := project(), speaker(here), " ".join(text)))
 
 
 @click.command(cls=Command, context_settings={"allow_interspersed_args": False})

@@ -60,9 +60,14 @@ def project() -> Project:
 
 def speaker(project: Project) -> str:
     """Who is typing: the journal tells the agent's commands from the operator's."""
+    from loopdeck.core.live.state import read_live
     from loopdeck.core.processes.registry import inside_agent
     from loopdeck.core.store.journal import AGENT, OPERATOR
 
+    # Codex's sandbox hides a command's ancestors, but names the session.
+    thread = os.environ.get("CODEX_THREAD_ID")
+    if thread and (session := read_live(project.store).session(thread)):
+        return session.name
     return AGENT if inside_agent(project) else OPERATOR
 
 

@@ -16,9 +16,10 @@ _MARKS = {
 @json_option
 def doctor(as_json: bool) -> int:
     """Say what was detected and why, without running any gate."""
+    from loopdeck.agents.checkup import check_agents
     from loopdeck.core.checkup import check_up
 
-    findings = list(check_up(project()))
+    findings = [*check_up(here := project()), *check_agents(here)]
     if as_json:
         say_json([finding._asdict() for finding in findings])
     else:

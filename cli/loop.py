@@ -18,6 +18,13 @@ def init(goal: tuple[str, ...], max_iterations: int) -> None:
     say(supervisor(here).init(" ".join(goal), max_iterations))
 
 
+@click.command("name", cls=Command)
+@click.argument("goal", nargs=-1, required=True)
+def name_loop(goal: tuple[str, ...]) -> None:
+    """Give the loop a goal that may be shown to others."""
+    say(supervisor().name(" ".join(goal)))
+
+
 @click.command(cls=Command)
 @force_option
 def advance(force: str | None) -> None:
@@ -42,7 +49,7 @@ def phase(name: str, force: str | None) -> None:
 @click.command(cls=Command)
 @click.option("--max-iterations", type=int, metavar="N", help="Set a new limit too.")
 def resume(max_iterations: int | None) -> None:
-    """Lift a stop or a blocker."""
+    """Lift a stop, a pause, a handoff or a blocker."""
     say(supervisor().resume(max_iterations))
 
 

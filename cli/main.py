@@ -50,7 +50,8 @@ def main(context: click.Context, read_only: bool, theme: str | None) -> int | No
 
 for _command in (
     *(screens.demo, loop.init, reading.status, loop.advance, loop.phase, tasks.task, issues.issue),
-    *(verify.verify, loop.accept, agents.stop, loop.resume, agents.wrap, reading.log, loop.restore),
+    *(verify.verify, loop.accept, agents.stop, agents.pause, agents.steer, loop.resume),
+    *(agents.wrap, reading.log, loop.name_loop, loop.restore),
     *(connect.install, connect.uninstall, connect.mcp, doctor.doctor, screens.screenshot),
 ):
     main.add_command(_command)

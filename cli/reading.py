@@ -1,6 +1,7 @@
 """Commands that only read."""
 
 import json
+from contextlib import suppress
 from itertools import islice
 
 import click
@@ -18,10 +19,13 @@ def status(as_json: bool, line: bool, diagnostic: bool) -> None:
     from loopdeck.cli.summary import status_line, summary
     from loopdeck.core.feed import Feed
     from loopdeck.core.store.codec import encode
+    from loopdeck.core.supervisor import Supervisor
 
     if as_json + line + diagnostic > 1:
         raise click.UsageError("Choose one of --json, --line and --diagnostic.")
     feed = Feed(project(), read_only=True)
+    with suppress(OSError):  # a store that cannot be written can still be read
+        Supervisor(feed.project).catch_up()
     feed.store.require()
     view = feed.glance()
     if not line or view.proof is None:  # a status bar runs often, and shows only the proof
@@ -34,11 +38,18 @@ def status(as_json: bool, line: bool, diagnostic: bool) -> None:
     if as_json:
         from loopdeck.core.verify.survey import keep_checkout
 
+        gate = view.live.gate
         supervisor: dict[str, object] = {
             "proof": view.proof,
             "alerts": [alert.as_json() for alert in view.survey.alerts],
-            "edit_gate": {"edits": 0, "pending": False, "failures": 0},
-            "handoff": None,
+            "edit_gate": {"edits": gate.edits, "pending": gate.pending, "failures": gate.failures},
+            "handoff": view.live.handoff and vars(view.live.handoff),
+            "pause": view.pause,
+            "queued": [message.text for message in view.live.queued() if message.said],
+            "agents": [
+                {"name": agent.name, "state": agent.state, "pid": agent.pid or None}
+                for agent in view.agents
+            ],
             "changed": view.survey.changed,
             "accepted": view.survey.accepted,
             "forced": view.notes.forced,

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from loopdeck.cli.common import styled
+from loopdeck.core.live.state import PERMISSION
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
@@ -25,6 +26,8 @@ class Fact(NamedTuple):
 
 def status_line(loop: AutonomousLoop, view: View) -> str:
     parts = ["STOPPED"] if view.stop is not None else ["BLOCKED"] if loop.blocker else []
+    parts.append((view.pause or "").upper())
+    parts += ["PERMISSION"] * any(agent.state == PERMISSION for agent in view.agents)
     parts.append(f"{_phase(loop, view)} {loop.iteration}/{loop.max_iterations}")
     if loop.tasks:
         parts.append(f"{Plan(loop).done}/{len(loop.tasks)} tasks")
@@ -32,7 +35,7 @@ def status_line(loop: AutonomousLoop, view: View) -> str:
         parts.append(f"{open_issues} open")
     parts.append("gates running" if view.verifying else f"proof {view.proof}")
     # tmux reads `#` as the start of a format or a style, and `##` as the character.
-    parts.append(printable(shorten(loop.task, 40)).replace("#", "##"))
+    parts.append(printable(shorten(view.public_goal, 40)).replace("#", "##"))
     return " · ".join(filter(None, parts))
 
 
@@ -40,12 +43,12 @@ def summary(loop: AutonomousLoop, view: View) -> str:
     rows = [
         Fact("stopped", view.stop, "red") if view.stop else Fact("blocked", loop.blocker, "yellow"),
         Fact("phase", _standing(loop, view)),
-        *_plan_rows(Plan(loop)),
+        *_plan_rows(Plan(loop, view.notes.edited)),
         Fact("issues", _issue_counts(loop)),
         *proof_rows(view.proof or Proof.NONE, view.survey),
         Fact("forced", view.notes.forced, "yellow"),
         Fact("git", view.survey.checkout and view.survey.checkout.describe()),
-        Fact("agent", some([f"{agent.name} (pid {agent.pid})" for agent in view.agents])),
+        *_agent_rows(view),
     ]
     return "\n".join([styled(loop.task, bold=True), *lay_out(rows)])
 
@@ -83,12 +86,24 @@ def _plan_rows(plan: Plan) -> Iterator[Fact]:
     yield Fact("tasks", f"{plan.done}/{len(plan.tasks)} done, {batches}")
     for status, colour in ((TaskStatus.RUNNING, None), (TaskStatus.FAILED, "red")):
         yield Fact(status, some([t.id for t in plan.tasks if t.status is status], 8), colour)
-    unfinished = (batch for batch in plan.batches if batch.progress() is not TaskStatus.DONE)
-    conflicts = (conflict for batch in unfinished for conflict in batch.conflicts())
+    unfinished = (n for n, batch in enumerate(plan.batches) if batch.progress() != TaskStatus.DONE)
+    conflicts = (conflict for n in unfinished for conflict in plan.conflicts_in(n))
     for conflict in islice(conflicts, _MOST_ROWS):
         yield Fact("conflict", f"{some(conflict.tasks)} on {some(conflict.files)}", "yellow")
     for fault in islice(dict.fromkeys(plan.faults.values()), _MOST_ROWS):
         yield Fact("fault", fault, "red")
+
+
+def _agent_rows(view: View) -> Iterator[Fact]:
+    for agent in view.agents:
+        pid = f" (pid {agent.pid})" * bool(agent.pid)
+        yield Fact("agent", f"{agent.name}{pid}, {agent.describe(time.time())}")
+    if gate := view.live.gate if view.live.sessions else None:
+        pending = "; a turn that edits cannot end until a check passes" * gate.pending
+        yield Fact("edits", f"{gate.edits} since the last check{pending}")
+    yield Fact("pause", view.pause, "yellow")
+    yield from (Fact("queued", message.text) for message in view.live.queued() if message.said)
+    yield Fact("fault", view.hook_fault, "red")
 
 
 def _issue_counts(loop: AutonomousLoop) -> str:

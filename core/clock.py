@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
+
+from loopdeck.core.live.disk import timestamp as timestamp
 
 
 @dataclass(frozen=True)
@@ -17,12 +19,6 @@ class Clock:
         if moment is None:
             return ""
         return datetime.fromtimestamp(moment, self.zone).strftime(pattern)
-
-
-def timestamp(moment: float | None = None) -> str:
-    """A moment, by default now, in RFC 3339."""
-    seconds = time.time() if moment is None else moment
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
 
 
 def moment_of(stamp: str) -> float | None:

@@ -1,15 +1,16 @@
 """Views of a project, each rebuilt only as far as its files have changed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from loopdeck.core.errors import LoopError, explain
+from loopdeck.core.live.state import HOOK_FAULT, read_live
 from loopdeck.core.loop.plan import Plan
-from loopdeck.core.processes.registry import live_agents
+from loopdeck.core.presence import presences
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
 from loopdeck.core.store.journal import LOOPDECK, JournalReader
@@ -28,9 +29,16 @@ FAULT_GRACE = 0.7  # seconds: a file that is being written in place is broken fo
 class Feed:
     """Used by one thread at a time."""
 
-    def __init__(self, project: Project, *, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        project: Project,
+        *,
+        read_only: bool = False,
+        installed: Callable[[], tuple[str, ...]] = tuple,
+    ) -> None:
         self.project = project
         self.read_only = read_only
+        self._installed = installed
         self.store = Store(project)
         self.view = View(project)
         self._journal = JournalReader(project)
@@ -51,7 +59,7 @@ class Feed:
     def glance(self) -> View:
         """The view without its long parts: the logs and the journal."""
         self._update(**self._look_at_state())
-        self._update(runs=self._look_at_runs(), agents=live_agents(self.project))
+        self._update(runs=self._look_at_runs(), **self._look_at_agents())
         survey = self._survey
         self._update(survey=survey, proof=judge(self.view.loop, self.view.runs, survey))
         return self.view
@@ -67,11 +75,20 @@ class Feed:
 
     def catch_up(self) -> View:
         """The slower work that can wait until a view is on the screen."""
-        self._update(**self._look_at_gates())
+        self._update(**self._look_at_gates(), installed=self._installed())
         with suppress(LoopError):  # `look` shows it
             self._take_in_news()
+            self.take_in_reports()
             self._keep_checkout()
         return self.look()
+
+    def take_in_reports(self) -> None:
+        if self._may_write and self.view.live.inbox and not self.store.read().fault:
+            from loopdeck.core.supervisor import Supervisor
+
+            (supervisor := Supervisor(self.project)).store = self.store
+            with suppress(OSError):
+                supervisor.catch_up()
 
     @property
     def _may_write(self) -> bool:
@@ -128,7 +145,10 @@ class Feed:
             return {"fault": explain(error)}
         parts: dict[str, Any] = {"stop": reading.stop, "notes": reading.notes, "fault": None}
         if reading.loop is not self.view.loop:
-            parts |= {"loop": reading.loop, "plan": reading.loop and Plan(reading.loop)}
+            parts |= {
+                "loop": reading.loop,
+                "plan": reading.loop and Plan(reading.loop, reading.notes.edited),
+            }
         if reading.fault is None:
             self._fault_since = None
             return parts
@@ -152,6 +172,18 @@ class Feed:
             self.store.remember(reading)
         return None
 
+    def _look_at_agents(self) -> dict[str, Any]:
+        store = self.project.store
+        try:
+            live, fault = read_live(store), files.read_if_present(store / HOOK_FAULT)
+        except OSError:
+            return {}
+        return {
+            "live": live,
+            "agents": presences(self.project, live),
+            "hook_fault": fault.decode(errors="replace") if fault else None,
+        }
+
     def _look_at_runs(self) -> tuple[runs.Run, ...]:
         source = files.signature(self.project.run_history)
         live = bool(self._runs) and self._runs[-1].state == "running"
@@ -172,13 +204,15 @@ class Feed:
 
     def _look_at_gates(self) -> dict[str, Any]:
         from loopdeck.core.verify.gates import GatePlan
-        from loopdeck.core.verify.planning import plan_gates, plan_inputs
+        from loopdeck.core.verify.planning import plan_brief, plan_gates, plan_inputs
 
         sources = [files.signature(path) for path in plan_inputs(self.project)]
         if sources == self._gates_from:
             return {}
         self._gates_from = sources
         try:
-            return {"gates": plan_gates(self.project), "gates_fault": None}
+            gates = plan_gates(self.project)
+            policy = plan_brief(self.project, gates).policy
+            return {"gates": gates, "policy": policy, "gates_fault": None}
         except (LoopError, OSError) as error:
             return {"gates": GatePlan(), "gates_fault": explain(error)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.store.draft import Draft
-from loopdeck.core.store.journal import AGENT
+from loopdeck.core.store.journal import is_agent, require_operator
 from loopdeck.core.verify.proof import Proof, Survey, missing_for_done, way_on
 
 Examine = Callable[[], tuple[Proof, Survey]]
@@ -29,11 +29,6 @@ class Unproven(Refused):
     def __init__(self, missing: str, way_out: str) -> None:
         super().__init__(f"{missing}\n{way_out}")
         self.missing = missing
-
-
-def require_operator(who: str, action: str) -> None:
-    if who == AGENT:
-        raise Refused(f"Only the operator can {action}, and this command came from the agent.")
 
 
 def check_force(who: str, reason: str | None) -> None:
@@ -67,7 +62,7 @@ def finish(draft: Draft, examine: Examine, force: str | None, *, may_turn: bool 
     if missing and not force:
         if not (may_turn and (phase := way_on(loop, proof))):
             way_out = _WAYS_OUT.get(proof, "Run `loopdeck verify`")
-            forcing = "" if draft.who == AGENT else ", or force Done with --force REASON"
+            forcing = "" if is_agent(draft.who) else ", or force Done with --force REASON"
             raise Unproven(f"Not done: {missing}.", f"{way_out}{forcing}.")
         loop.set_phase(phase)
         return draft.tell("phase", f"moved to {phase.label}: {_WHY[phase]}")

@@ -6,8 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from loopdeck.core.errors import BadInput
+from loopdeck.core.live.disk import JOURNAL, STOP_FLAG, STORE_NAME
 
-STORE_NAME = ".loopdeck"
 STATE_NAME = "loop.json"
 
 
@@ -55,11 +55,11 @@ class Project:
 
     @property
     def stop_flag(self) -> Path:
-        return self.store / "STOP"
+        return self.store / STOP_FLAG
 
     @property
     def journal(self) -> Path:
-        return self.store / "journal.jsonl"
+        return self.store / JOURNAL
 
     @property
     def ledger(self) -> Path:

@@ -1,8 +1,11 @@
 """The emergency stop: the flag, then the processes, and only then the slower records."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from loopdeck.core.errors import LoopError, Refused
+from loopdeck.core.live.state import read_live
+from loopdeck.core.presence import connected
 from loopdeck.core.processes.stop import end_processes
 from loopdeck.core.project import Project
 from loopdeck.core.store import journal
@@ -16,7 +19,8 @@ def emergency_stop(project: Project, who: str, reason: str = "") -> str:
         raise_stop_flag(project, reason or DEFAULT_REASON)
     finally:
         ended = end_processes(project)
-    text = f"stopped ({reason}): {ended.summary}" if reason else f"stopped: {ended.summary}"
+    summary = "; ".join([ended.summary, *_out_of_reach(project)])
+    text = f"stopped ({reason}): {summary}" if reason else f"stopped: {summary}"
 
     from loopdeck.core.store.store import Store  # the agent should not run on while this loads
 
@@ -31,3 +35,15 @@ def emergency_stop(project: Project, who: str, reason: str = "") -> str:
     if ended.survivors:
         raise Refused(text)
     return text
+
+
+def _out_of_reach(project: Project) -> Iterator[str]:
+    for agent in connected(project, read_live(project.store)):
+        if not agent.pid:
+            where = (
+                "a shared daemon, which was not signalled" if agent.shared else "no known process"
+            )
+            yield (
+                f"{agent.name} runs in {where}: its tools are denied, "
+                "but a command that it had started was not ended"
+            )

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from loopdeck.core import steering
 from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import BadInput, Refused
+from loopdeck.core.live.state import read_live
 from loopdeck.core.loop import edits
 from loopdeck.core.loop.machine import MOST_ITERATIONS, AutonomousLoop
 from loopdeck.core.loop.plan import Plan
@@ -15,7 +19,7 @@ from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase
 from loopdeck.core.project import Project
 from loopdeck.core.store.changes import STATUS_VERBS
 from loopdeck.core.store.draft import Draft
-from loopdeck.core.store.journal import OPERATOR, Event, record
+from loopdeck.core.store.journal import OPERATOR, Event, is_agent, record, require_operator
 from loopdeck.core.store.store import Store
 
 if TYPE_CHECKING:
@@ -40,11 +44,26 @@ class Supervisor:
 
         return Surveyor(self.project)
 
+    def speaking_as(self, who: str) -> "Supervisor":
+        (other := copy(self)).who = who
+        return other
+
+    def catch_up(self) -> None:
+        """Take in what the agent's hooks have reported, so that changes keep their order."""
+        if read_live(self.project.store).inbox:
+            from loopdeck.core.following import take_in
+
+            take_in(self)
+
     @contextmanager
-    def _edit(self) -> Iterator[Draft]:
+    def edit(self) -> Iterator[Draft]:
+        self.catch_up()
         with self.store.edit(self.who) as draft:
             yield draft
         self._note_beginning(draft.loop)
+        news = [event.text for event in draft.events if event.kind in ("task", "issue")]
+        if news and self.who == OPERATOR:
+            steering.pass_on(self.project, "; ".join(news))
 
     def _note_beginning(self, loop: AutonomousLoop) -> None:
         """Alerts compare with a loop's beginning. A foreign loop's is its first sighting."""
@@ -52,7 +71,7 @@ class Supervisor:
             with suppress(Refused):  # a tree too large to follow is reported where it matters
                 self._surveyor.begin(loop.id)
 
-    def _examine(self, draft: Draft) -> "tuple[Proof, Survey]":
+    def examine(self, draft: Draft) -> "tuple[Proof, Survey]":
         from loopdeck.core.verify.survey import keep_checkout
 
         proof, survey = self._surveyor.examine(draft.loop)
@@ -62,20 +81,48 @@ class Supervisor:
     # The loop
 
     def init(self, goal: str, max_iterations: int = 8) -> str:
+        self.catch_up()
+        current = self.store.read().loop
+        if is_agent(self.who) and current and current.phase is not LoopPhase.DONE:
+            raise Refused(
+                f"A loop is under way, in {current.phase.label}, and only the operator can "
+                "replace it. Add tasks to it instead."
+            )
+        said = self.begin(goal, max_iterations)
+        steering.release(self.project, unpause=False)
+        return said
+
+    def begin(self, goal: str, max_iterations: int = 8, *, private: bool = False) -> str:
+        """Start a loop, whatever came before. A `private` goal stays out of all that is shared."""
         from loopdeck.core.verify.survey import keep_checkout
 
         if not goal.strip():
             raise BadInput("The goal is empty. Say what the agent should achieve.")
         loop = AutonomousLoop(task=goal.strip()).with_max_iterations(max_iterations)
         loop.start()
-        event = self._event("loop", f"began “{loop.task}”, now in Design")
+        title = "a loop from its prompt" if private else f"“{loop.task}”"
+        event = self._event("loop", f"began {title}, now in Design")
         with suppress(Refused):
             keep_checkout(loop, self._surveyor.tree.look().checkout)
-        archived = self.store.begin(loop, event)
+        archived = self.store.begin(loop, event, private=private)
         self._note_beginning(loop)
         if archived:
             return f"{event.text}; the last loop is in {archived.relative_to(self.project.root)}"
         return event.text
+
+    def name(self, goal: str) -> str:
+        require_operator(self.who, "name the loop")
+        if not goal.strip():
+            raise BadInput("The name is empty. Say what the loop is for.")
+        with self.edit() as draft:
+            draft.loop.task, draft.notes = goal.strip(), replace(draft.notes, private=False)
+            return draft.tell("loop", f"named the loop “{draft.loop.task}”")
+
+    def block(self, blocker: str) -> str:
+        with self.edit() as draft:
+            draft.loop.require_not_stopped()
+            draft.loop.blocker = blocker
+            return draft.tell("handoff", blocker[:1].lower() + blocker[1:])
 
     def restore(self) -> str:
         event = self._event("loop", "restored the last good state")
@@ -88,8 +135,9 @@ class Supervisor:
         from loopdeck.core import phases
 
         phases.check_force(self.who, force)
-        with self._edit() as draft:
-            text = phases.advance(draft, partial(self._examine, draft), force)
+        with self.edit() as draft:
+            self._note_steering(draft)
+            text = phases.advance(draft, partial(self.examine, draft), force)
         if draft.loop.emergency_stopped:
             more = min(draft.loop.max_iterations + 2, MOST_ITERATIONS)
             raise Refused(
@@ -102,26 +150,30 @@ class Supervisor:
         from loopdeck.core import phases
 
         phases.check_force(self.who, force)
-        with self._edit() as draft:
+        with self.edit() as draft:
             loop = draft.loop
             loop.require_not_stopped()
+            self._note_steering(draft)
             if not loop.started:
                 loop.start()
             elif loop.phase is phase and phase is not LoopPhase.DONE:
                 return f"already in {phase.label}"
             if phase is LoopPhase.DONE:
-                return phases.finish(draft, partial(self._examine, draft), force)
+                return phases.finish(draft, partial(self.examine, draft), force)
             loop.set_phase(phase)
             return draft.tell("phase", f"jumped to {phase.label}")
 
+    def _note_steering(self, draft: Draft) -> None:
+        if is_agent(self.who) and not draft.notes.steered:
+            draft.notes, draft.unremarkable = replace(draft.notes, steered=True), True
+
     def accept(self, reason: str = "", seen: "Sequence[Alert] | None" = None) -> str:
         """`seen` is the alerts as the caller showed them, in case others have come up since."""
-        from loopdeck.core.phases import require_operator
         from loopdeck.core.verify.accepting import accept_alerts
 
         require_operator(self.who, "accept alerts")
-        with self._edit() as draft:
-            alerts, look = self._examine(draft)[1].alerts, self._surveyor.last_look
+        with self.edit() as draft:
+            alerts, look = self.examine(draft)[1].alerts, self._surveyor.last_look
             if not alerts or look is None:
                 raise Refused("There are no open alerts.")
             if seen is not None and not set(alerts) <= set(seen):
@@ -133,17 +185,21 @@ class Supervisor:
             )
 
     def resume(self, max_iterations: int | None = None) -> str:
-        reading = self.store.read_patiently()
-        if reading.loop is None and reading.stop is not None:
+        require_operator(self.who, "resume")
+        self.catch_up()
+        reading, released = self.store.read_patiently(), steering.release(self.project)
+        if (reading.loop is None and reading.stop is not None) or (
+            released and (reading.fault or not reading.loop)
+        ):
             self.project.stop_flag.unlink(missing_ok=True)
             record(self.project, self.who, "resume", "resumed")
             return "resumed"
-        with self._edit() as draft:
+        with self.edit() as draft:
             loop = draft.loop
-            held = loop.emergency_stopped or loop.blocker is not None
+            held = released or loop.emergency_stopped or loop.blocker is not None
             if max_iterations is None:
                 if not held:
-                    raise Refused("Nothing to resume: the loop is neither stopped nor blocked.")
+                    raise Refused("Nothing to resume: the loop is not stopped, paused or blocked.")
             elif max_iterations < loop.iteration:
                 raise BadInput(f"The loop is in iteration {loop.iteration}: allow at least that.")
             else:
@@ -172,18 +228,20 @@ class Supervisor:
             depends_on=list(dict.fromkeys(depends_on)),
             verification=verification,
         )
-        with self._edit() as draft:
+        with self.edit() as draft:
             edits.add_task(draft.loop, task)
+            if self.who == OPERATOR:
+                draft.credit_operator([task.id])
             return draft.tell("task", f"added {task.id} {task.description}")
 
     def edit_task(self, id: str, **fields: Any) -> str:
-        with self._edit() as draft:
+        with self.edit() as draft:
             draft.supersede(edits.find_task(draft.loop, id))
             task = edits.change_task(draft.loop, id, fields)
             return draft.tell("task", f"edited {id} {task.description}")
 
     def mark_task(self, id: str, status: TaskStatus, commit: str | None = None) -> str:
-        with self._edit() as draft:
+        with self.edit() as draft:
             task, caveat = edits.find_task(draft.loop, id), ""
             if status is TaskStatus.RUNNING:
                 draft.loop.require_not_stopped()
@@ -196,7 +254,9 @@ class Supervisor:
             return draft.tell("task", f"{STATUS_VERBS[status]} {id} {task.description}{caveat}")
 
     def remove_task(self, id: str) -> str:
-        with self._edit() as draft:
+        with self.edit() as draft:
+            if id in draft.notes.operators_tasks:
+                require_operator(self.who, f"remove {id}, which the operator added")
             task = edits.remove_task(draft.loop, id)
             draft.discard(task)
             return draft.tell("task", f"removed {id} {task.description}")
@@ -215,7 +275,7 @@ class Supervisor:
         issue = Issue(
             description=description.strip(), severity=severity, location=location, evidence=evidence
         )
-        with self._edit() as draft:
+        with self.edit() as draft:
             draft.loop.add_issue(issue)
             return draft.tell("issue", f"reported #{issue.number} {issue.description}")
 
@@ -223,18 +283,28 @@ class Supervisor:
         self, number: int, verdict: IssueVerdict, reason: str = "", *, seen: Issue | None = None
     ) -> str:
         """`seen` is the issue as the caller showed it, in case its number has been reused."""
-        with self._edit() as draft:
+        with self.edit() as draft:
             issue = edits.find_issue(draft.loop, number, seen)
+            if is_agent(self.who) and verdict is not IssueVerdict.CONFIRMED:
+                self._require_unreproduced(draft, issue)
             draft.overrule(issue)
             fields = {"verdict": verdict, "verdict_reason": reason or None}
             edits.change_issue(draft.loop, issue, fields)
             because = f": {reason}" if reason else ""
             return draft.tell("issue", f"judged #{number} {verdict.label}{because}")
 
+    def _require_unreproduced(self, draft: Draft, issue: Issue) -> None:
+        """Setting a gate's failure aside frees the turn, so that is not for the agent to do."""
+        from loopdeck.core.verify.evidence import Evidence
+
+        tracked = Evidence(self.project, draft.loop.id).issues().values()
+        if any(entry.number == issue.number for group in tracked for entry in group):
+            require_operator(self.who, f"set aside #{issue.number}, which a gate reproduced")
+
     def mark_issue(
         self, number: int, *, fixed: bool, commit: str | None = None, seen: Issue | None = None
     ) -> str:
-        with self._edit() as draft:
+        with self.edit() as draft:
             issue = edits.find_issue(draft.loop, number, seen)
             commit = (commit or issue.fix_commit) if fixed else None
             edits.change_issue(draft.loop, issue, {"fixed": fixed, "fix_commit": commit})

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from loopdeck.core.errors import Refused
+from loopdeck.core.live.edit_gate import Policy
+from loopdeck.core.live.state import Live
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase
-from loopdeck.core.processes.registry import Agent
+from loopdeck.core.presence import Presence, is_held
 from loopdeck.core.project import Project
 from loopdeck.core.store.ledger import Notes
 from loopdeck.core.verify.gates import GatePlan
@@ -45,7 +47,11 @@ class View:
     notes: Notes = field(default_factory=Notes)
     fault: str | None = None  # what is wrong with the state file; `loop` is the last good state
     stop: str | None = None
-    agents: Sequence[Agent] = ()
+    agents: Sequence[Presence] = ()
+    live: Live = field(default_factory=Live)
+    policy: Policy = field(default_factory=Policy)
+    installed: tuple[str, ...] = ()  # the CLIs whose hooks are in place
+    hook_fault: str | None = None
     journal: Sequence[bytes] = ()
     gates: GatePlan | None = None  # None until they have been looked for
     gates_fault: str | None = None
@@ -57,6 +63,20 @@ class View:
     @property
     def loop_id(self) -> str:
         return self.loop.id if self.loop else ""
+
+    @property
+    def public_goal(self) -> str:
+        """The goal, for wherever others may see it."""
+        return "" if self.loop is None or self.notes.private else self.loop.task
+
+    @property
+    def unseen_agents(self) -> list[str]:
+        return [name for name in self.installed if name not in self.live.seen]
+
+    @property
+    def pause(self) -> str | None:
+        """`pausing`, and then `paused` once it holds."""
+        return ("paused" if is_held(self.agents) else "pausing") if self.live.paused else None
 
     @property
     def run(self) -> Run | None:

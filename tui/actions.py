@@ -28,8 +28,12 @@ def _cannot_verify(view: View) -> str | None:
 
 
 def _cannot_resume(view: View) -> str | None:
-    held = view.stop is not None or (view.loop and view.loop.blocker)
-    return None if held else "Nothing to resume: the loop is neither stopped nor blocked."
+    held = view.stop or view.pause or view.live.handoff or (view.loop and view.loop.blocker)
+    return None if held else "Nothing to resume: the loop is not stopped, paused or blocked."
+
+
+def _cannot_pause(view: View) -> str | None:
+    return f"Already {view.pause}. Press r to resume." if view.pause else None
 
 
 def _cannot_accept(view: View) -> str | None:
@@ -95,10 +99,15 @@ ACTIONS = {
         _change("accept", "A", "Review the alerts, and accept them", LOOP, obstacle=_cannot_accept),
         _change("force", "exclamation_mark", "Force Done, with a reason", LOOP),
         _change("stop", "X ctrl+x", "Emergency stop", LOOP, "stop", lambda view: None),
-        _change("resume", "r", "Resume after a stop", LOOP, "resume", _cannot_resume),
+        _change(
+            "resume", "r", "Resume after a stop, pause or handoff", LOOP, "resume", _cannot_resume
+        ),
+        _change("pause", "p", "Pause the agent at its next step", LOOP, "pause", _cannot_pause),
+        _change("steer", "s", "Tell the agent something", LOOP, "steer", lambda view: None),
         _change("mark_task", "m", "Mark or remove the selected task", LOOP),
         _change("jump", "P", "Jump to a phase", LOOP),
         _change("new_loop", "N", "Start a new loop, archiving this one", LOOP),
+        _change("name_loop", "L", "Name the loop", LOOP),
         _change("restore", "R", "Restore the last good state", LOOP, obstacle=_cannot_restore),
         _change("confirm", "c", "Confirm the issue", TRIAGE),
         _change("dismiss", "f", "Call it a false positive", TRIAGE),
@@ -118,7 +127,7 @@ ACTIONS = {
         _look("show_activity", "4", "Focus the activity", LOOK),
         _look("zoom", "z", "Zoom the focused panel", LOOK, "zoom"),
         _look("history", "H", "Show the history of the gates", LOOK),
-        _look("diagnose", "D", "Show what is left, changed or accepted", LOOK),
+        _look("diagnose", "D", "Show what is left, and a handoff's log", LOOK),
         _look("down", "j down", "Down", MOVE),
         _look("up", "k up", "Up", MOVE),
         _look("page_down", "pagedown ctrl+d", "A page down", MOVE),

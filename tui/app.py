@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import isawaitable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -32,6 +32,12 @@ if TYPE_CHECKING:
     from loopdeck.tui.controls import Controls
 
 _KEYS_WHILE_TYPING = ("enter", "tab", "escape", "ctrl+c", "up", "down", "pageup", "pagedown")
+
+
+def _installed(project: Project) -> tuple[str, ...]:
+    from loopdeck.agents.install import installed  # the first frame does not need it
+
+    return installed(project)
 
 
 class ViewChanged(Message):
@@ -64,7 +70,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.use_theme(theme)
         self.animation_level = "none"
         self.read_only = read_only
-        self.feed = Feed(project, read_only=read_only)
+        self.feed = Feed(project, read_only=read_only, installed=partial(_installed, project))
         self.view = self.feed.look()
         self.watcher = Watcher(self.feed, self._deliver)
         badge = badge or ("read-only" if read_only else "")

@@ -1,7 +1,9 @@
 """Bands across the dashboard for what must be seen from across a room."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from loopdeck.core.live.state import PERMISSION
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.text import count
@@ -23,8 +25,12 @@ def notices(view: View) -> list[Notice]:
     found, loop = [], view.loop
     if view.stop is not None:
         found.append(Notice("error", "■ STOPPED", view.stop, "r resumes"))
+    elif handoff := view.live.handoff:
+        found.append(Notice("warning", "! HANDOFF", handoff.why, "D shows the log · r resumes"))
     elif loop and loop.blocker:
         found.append(Notice("warning", "! BLOCKED", loop.blocker, "r clears"))
+    if view.stop is None:
+        found += _agent_notices(view)
     if view.fault and loop:
         text = f"{view.fault}. This is the last good state."
         found.append(Notice("warning", "! BROKEN FILE", text, "R restores it"))
@@ -39,6 +45,19 @@ def notices(view: View) -> list[Notice]:
     if loop and loop.phase is LoopPhase.DONE and view.proof and view.stop is None:
         found.append(_done(loop, view.proof, view))
     return found
+
+
+def _agent_notices(view: View) -> Iterator[Notice]:
+    if view.pause == "paused":
+        yield Notice("info", "‖ PAUSED", "The agent takes no further step.", "r resumes")
+    elif view.pause:
+        yield Notice("info", "… PAUSING", "It holds at the agent's next step.", "r resumes")
+    for agent in view.agents:
+        if agent.state == PERMISSION:
+            asks = f"{agent.name} asks {f'to run {agent.command}' if agent.command else 'you'}"
+            yield Notice("accent", "? PERMISSION", asks, "answer in its terminal")
+    if view.hook_fault:
+        yield Notice("warning", "! HOOK FAULT", view.hook_fault)
 
 
 def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:

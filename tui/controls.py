@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
+from loopdeck.core import steering
 from loopdeck.core.errors import BadInput, LoopError, Refused, explain
 from loopdeck.core.loop.machine import MOST_ITERATIONS
 from loopdeck.core.loop.records import Issue, LoopTask
@@ -137,6 +138,24 @@ class Controls:
         intro = f"All {loop.max_iterations} iterations are spent. Allow more?"
         fields = [Field("New limit", str(min(loop.iteration + 2, MOST_ITERATIONS)))]
         await self._ask(Form("Resume", fields, submit, verb="resumes", intro=intro))
+
+    def pause(self) -> None:
+        self._later(self._change(lambda s: steering.pause(s.project, s.who)))
+
+    async def steer(self) -> None:
+        async def submit(text: str) -> None:
+            await self._change(lambda s: steering.say(s.project, s.who, text))
+
+        fields = [Field("Message", placeholder="reaches the agent at its next step")]
+        await self._ask(Form("Tell the agent", fields, submit, verb="sends"))
+
+    async def name_loop(self) -> None:
+        async def submit(goal: str) -> None:
+            await self._change(lambda supervisor: supervisor.name(goal), announce=False)
+
+        intro = "The name is shown in reports, the window's title and the tmux line."
+        fields = [Field("Name", self.app.view.public_goal, "what the loop is for")]
+        await self._ask(Form("Name the loop", fields, submit, intro=intro))
 
     def verify_one(self) -> None:
         row = self.app.deck.gates.selected

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from loopdeck.core.clock import Clock, moment_of
+from loopdeck.core.live.state import Handoff
 from loopdeck.core.loop.location import Location
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import Issue, LoopTask
@@ -48,20 +49,36 @@ def describe_loop(view: View) -> Details:
     survey = view.survey
     for heading, items in (
         ("Changed since the gates began", survey.changed if view.proof is Proof.STALE else ()),
+        ("Queued for the agent", [m.text for m in view.live.queued() if m.said]),
         ("Open alerts", [alert.message for alert in survey.alerts]),
         ("Accepted alerts", survey.accepted),
     ):
         listed = "".join(f"- {printable(item)}\n" for item in items[:500])
         lines += f"\n## {heading}\n\n{listed}" if items else ""
-    return "Diagnostic", lambda width: [
-        row
-        for line in lines.splitlines()
-        for row in (
-            paragraph(line.lstrip("# "), "accent bold" if line[:2] == "##" else "bold", width)
-            if line.startswith("#")
-            else paragraph(line.removeprefix("- "), "", width) or [[]]
-        )
-    ]
+    return (
+        "Diagnostic",
+        lambda width: (
+            _handoff(view.live.handoff, width)
+            + [
+                row
+                for line in lines.splitlines()
+                for row in (
+                    paragraph(
+                        line.lstrip("# "), "accent bold" if line[:2] == "##" else "bold", width
+                    )
+                    if line.startswith("#")
+                    else paragraph(line.removeprefix("- "), "", width) or [[]]
+                )
+            ]
+        ),
+    )
+
+
+def _handoff(handoff: Handoff | None, width: int) -> list[Row]:
+    if handoff is None:
+        return []
+    log = [on("raised", fit(row, width)) for row in paragraph(handoff.log, "", width)]
+    return [*paragraph(f"Handed off: {handoff.why}", "warning bold", width), *log, []]
 
 
 def _section(title: str, rows: Iterable[Row]) -> list[Row]:
@@ -94,12 +111,16 @@ def _task(task: LoopTask, plan: Plan, width: int) -> list[Row]:
         )
     ]
     files = [row for path in task.touches_files[:500] for row in paragraph(path, "", width)]
+    undeclared = [
+        row for path in plan.edited.get(task.id, ()) for row in paragraph(path, "", width)
+    ]
     return [
         *rows,
         *_section("Waits for", _tasks(task.depends_on, plan)),
         *_section("Unblocks", _tasks(plan.dependents.get(task.id, []), plan)),
         *_section("Collides with", collisions),
         *_section("Files", files),
+        *_section("Edited, though not declared", undeclared),
         *_section("Done when", paragraph(task.verification, "", width)),
     ]
 

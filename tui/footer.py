@@ -8,7 +8,17 @@ from loopdeck.tui.actions import ACTIONS, Action
 from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.rows import Row, fit, on, width_of
 
-_LEAST_NEEDED_FIRST = ("zoom", "details", "filter", "add_task", "quit", "verify", "advance")
+_LEAST_NEEDED_FIRST = (
+    "zoom",
+    "details",
+    "filter",
+    "add_task",
+    "quit",
+    "steer",
+    "pause",
+    "verify",
+    "advance",
+)
 
 
 class Footer(Canvas):
@@ -37,6 +47,8 @@ class Footer(Canvas):
             return False
         if action.id == "resume":
             return action.obstacle(self.view) is None
+        if action.id in ("pause", "steer"):
+            return bool(self.view.live.sessions) and action.obstacle(self.view) is None
         return self.view.loop is not None or action.id in ("advance", "stop", "help", "quit")
 
     def _entry(self, action: Action) -> Row:

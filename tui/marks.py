@@ -1,7 +1,9 @@
 """The glyph and colour of each state. Every state has its own glyph, so colour is never needed."""
 
+from loopdeck.core.live import state
 from loopdeck.core.loop.records import Issue
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, TaskStatus
+from loopdeck.core.presence import Presence
 from loopdeck.core.verify.proof import Proof
 from loopdeck.core.verify.runs import FLAKY, CheckState, Run
 
@@ -42,6 +44,16 @@ _VERDICT: dict[IssueVerdict | None, Mark] = {
     IssueVerdict.DEFERRED: ("» deferred", "muted"),
     IssueVerdict.NEEDS_CONTEXT: ("? needs you", "accent bold"),
 }
+_AGENT: dict[str, Mark] = {
+    state.PERMISSION: ("?", "accent bold"),
+    state.WAITING: ("◆", "accent"),
+    state.PAUSED: ("‖", "info"),
+    state.GONE: ("○", "muted"),
+}
+
+
+def agent_mark(agent: Presence, now: float) -> Mark:
+    return ("!", "warning") if agent.is_silent(now) else _AGENT.get(agent.state, ("●", "success"))
 
 
 def verdict_mark(issue: Issue) -> Mark:

@@ -7,6 +7,7 @@ from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.text import age, shorten
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.marks import agent_mark
 from loopdeck.tui.rows import Row, first_fitting, fit, on, spread, width_of
 
 _MARKS = {
@@ -49,15 +50,28 @@ class Masthead(Canvas):
                 (self.badge if width >= 110 else self.badge.partition(":")[0], "warning"),
                 ("  ", ""),
             ]
-        if view.agents:
-            first, others = view.agents[0], len(view.agents) - 1
-            facts += [("● ", "success"), (first.name + (f" +{others}" if others else ""), "")]
-            facts.append((f" {age(self.clock.now() - first.since)}  ", "muted"))
+        facts += self._agents(width // 2)
         if width >= 70:
             facts += self._checkout()
         if facts:
             facts[-1] = (facts[-1][0][:-1], facts[-1][1])
         return spread([*brand, (" ", ""), goal], facts, width)
+
+    def _agents(self, room: int) -> Row:
+        view, now = self.view, self.clock.now()
+        long, short = Row(), Row()
+        for agent in view.agents:
+            mark, style = agent_mark(agent, now)
+            name: Row = [(f"{mark} ", style), (agent.name, "")]
+            long += [*name, (f" {agent.describe(now)}  ", "muted" if style == "success" else style)]
+            short += [*name, ("  ", "")]
+        if unseen := [] if view.agents else view.unseen_agents:
+            short = [(f"○ {', '.join(unseen)} not seen  ", "muted")]
+            long = [(f"○ {', '.join(unseen)} installed, not seen working  ", "muted")]
+        if queued := sum(message.said for message in view.live.queued()):
+            long, short = ([(f"» {queued} queued  ", "info"), *row] for row in (long, short))
+        tally: Row = [(f"● {len(view.agents)}  ", "success")] if view.agents else []
+        return first_fitting(room, long, short, tally)
 
     def _checkout(self) -> Row:
         loop, checkout = self.view.loop, self.view.survey.checkout

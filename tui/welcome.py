@@ -5,6 +5,17 @@ from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.rows import Row, centred, key_hint, paragraph
 
 
+def _awaited(view: View) -> str:
+    if not view.installed:
+        return f"The dashboard comes alive when an agent writes {view.project.state_name}."
+    from loopdeck.agents.install import trust_step
+
+    text = f"The dashboard comes alive at your next prompt to {' or '.join(view.installed)}."
+    for name in view.unseen_agents[:1]:
+        text += f" {name} is installed, but has not been seen working. {trust_step(name)}"
+    return text
+
+
 class Welcome(Canvas):
     def __init__(self, view: View, *, read_only: bool) -> None:
         super().__init__()
@@ -21,10 +32,10 @@ class Welcome(Canvas):
             rows += [[], *paragraph("The dashboard opens as soon as it is fixed.", "muted", room)]
         else:
             rows += [[("Waiting for a loop", "bold")], []]
-            waiting = f"The dashboard comes alive when an agent writes {view.project.state_name}."
-            rows += paragraph(waiting, "muted", room)
+            rows += paragraph(_awaited(view), "muted", room)
             if not self.read_only:
                 rows += [[], key_hint("n", "starts a loop now")]
-            if height >= 14:
-                rows += [[], [("To see one at work: ", "muted"), ("loopdeck demo", "")]]
+            if height >= 14 and not view.installed:
+                rows += [[], [("To connect yours: ", "muted"), ("loopdeck install claude", "")]]
+                rows += [[("To see one at work: ", "muted"), ("loopdeck demo", "")]]
         return [[]] * ((height - len(rows)) // 2) + [centred(row, width) for row in rows]

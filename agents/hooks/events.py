@@ -10,6 +10,8 @@ An adapter is a module in `adapters/` with:
 
 from loopdeck.core.live.plain import Plain
 
+RUN_VARIABLE = "LOOPDECK_RUN"  # the project's root, for an agent that `loopdeck run` has started
+
 # Kinds of event.
 START, PROMPT, BEFORE, AFTER, PERMISSION = "start", "prompt", "before", "after", "permission"
 TURN_END, INTERRUPT, END, OTHER = "turn_end", "interrupt", "end", "other"

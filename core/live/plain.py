@@ -1,4 +1,4 @@
-"""Typed records for the hook's path, where importing `dataclasses` would cost more than the call."""
+"""Typed records for the hook, where importing `dataclasses` would cost more than the call."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

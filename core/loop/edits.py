@@ -50,6 +50,11 @@ def remove_task(loop: AutonomousLoop, id: str) -> LoopTask:
     return old
 
 
+def set_tasks(loop: AutonomousLoop, tasks: list[LoopTask]) -> None:
+    """Many changes at once. The caller answers for their dependencies."""
+    loop.tasks, loop.batches = tasks, build_batches(tasks, layer(tasks).depths, loop.batches)
+
+
 def find_issue(loop: AutonomousLoop, number: int, seen: Issue | None = None) -> Issue:
     """`seen` is the issue as the caller showed it, in case its number has been reused."""
     issue = loop.get_issue(number)
@@ -77,7 +82,7 @@ def _replan(
     """Only a new dependency can add a fault."""
     if new_needs:
         _check_needs(loop, tasks, changed, new_needs)
-    loop.tasks, loop.batches = tasks, build_batches(tasks, layer(tasks).depths, loop.batches)
+    set_tasks(loop, tasks)
 
 
 def _check_needs(

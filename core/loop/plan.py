@@ -1,7 +1,8 @@
 """Questions about a plan: what waits for what, what collides, and what can start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 
 from loopdeck.core.loop.batching import batches_are_sound, layer
 from loopdeck.core.loop.conflicts import Conflict, find_conflicts
@@ -14,7 +15,9 @@ from loopdeck.core.text import some
 class Plan:
     """An index over a loop that no longer changes. Each part is worked out when first asked for."""
 
-    def __init__(self, loop: AutonomousLoop) -> None:
+    def __init__(self, loop: AutonomousLoop, edited: Mapping[str, Sequence[str]] = {}) -> None:
+        """`edited` has the files that each task was seen to edit without declaring them."""
+        self.edited = edited
         self.tasks = loop.tasks
         self.batches = loop.batches
         self._conflicts: dict[int, dict[str, list[Conflict]]] = {}
@@ -50,8 +53,11 @@ class Plan:
     def conflicts(self, batch: int) -> dict[str, list[Conflict]]:
         """The conflicts in the batch at this position, by the id of each task in them."""
         if batch not in self._conflicts:
-            self._conflicts[batch] = _by_task(self.batches[batch].conflicts())
+            self._conflicts[batch] = _by_task(self.conflicts_in(batch))
         return self._conflicts[batch]
+
+    def conflicts_in(self, batch: int) -> list[Conflict]:
+        return self._conflicts_among(self.batches[batch].tasks)
 
     def batch_of(self, task: LoopTask) -> int:
         return self._batch_positions[id(task)]
@@ -115,19 +121,36 @@ class Plan:
 
     @cached_property
     def _live_conflicts(self) -> dict[str, list[Conflict]]:
-        return _by_task(find_conflicts([(task.id, task.touches_files) for task in self._live]))
+        return _by_task(self._conflicts_among(self._live))
+
+    def _conflicts_among(self, tasks: Sequence[LoopTask]) -> list[Conflict]:
+        return find_conflicts([(task.id, self.files_of(task)) for task in tasks])
+
+    def files_of(self, task: LoopTask) -> Sequence[str]:
+        """What a finished task edited can no longer collide with anything."""
+        if task.id not in self.edited or task.status is TaskStatus.DONE:
+            return task.touches_files
+        return [*task.touches_files, *self.edited[task.id]]
+
+    def is_undeclared(self, conflict: Conflict) -> bool:
+        return any(
+            name in conflict.tasks and not set(paths).isdisjoint(conflict.files)
+            for name, paths in self.edited.items()
+            if name in self.by_id and self.by_id[name].status is not TaskStatus.DONE
+        )
 
     def suggested_id(self) -> str:
-        """The id after the last task's: `T7` after `T6`, `api-010` after `api-009`."""
+        return next(self.fresh_ids())
+
+    def fresh_ids(self) -> Iterator[str]:
+        """The ids after the last task's: `T7` after `T6`, `api-010` after `api-009`."""
         last = self.tasks[-1].id if self.tasks else "T0"
         stem = last.rstrip("0123456789")
         digits = last[len(stem) :]
         if not 0 < len(digits) < 10:
             stem, digits = "T", str(len(self.tasks))
-        number = int(digits) + 1
-        while (name := f"{stem}{number:0{len(digits)}}") in self.by_id:
-            number += 1
-        return name
+        names = (f"{stem}{number:0{len(digits)}}" for number in count(int(digits) + 1))
+        return (name for name in names if name not in self.by_id)
 
 
 def _by_task(conflicts: list[Conflict]) -> dict[str, list[Conflict]]:

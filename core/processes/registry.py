@@ -132,9 +132,17 @@ def live_agents(project: Project) -> list[Agent]:
 
 
 def inside_agent(project: Project) -> bool:
-    """Whether this process carries the mark of one of this project's agents."""
+    """Whether this process has the mark of one of the project's agents, or descends from one."""
     key = project_key(project)
-    return any(not mark.gate and mark.project == key for mark in marks_in(os.environ))
+    if any(not mark.gate and mark.project == key for mark in marks_in(os.environ)):
+        return True
+    if not (agents := {agent.pid for agent in live_agents(project)}):
+        return False
+    import psutil
+
+    with suppress(psutil.Error):
+        return any(elder.pid in agents for elder in psutil.Process().parents())
+    return False
 
 
 @cache

@@ -1,6 +1,7 @@
 """A change under way, and what it must remember so that a stale copy cannot undo it."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -41,8 +42,15 @@ class Draft:
         self.notes = replace(
             self.notes,
             superseded_tasks=tuple(old for old in versions if old["id"] != task.id),
+            operators_tasks=tuple(id for id in self.notes.operators_tasks if id != task.id),
+            edited={id: paths for id, paths in self.notes.edited.items() if id != task.id},
             removed_tasks=(*self.notes.removed_tasks[-_MOST_REMEMBERED:], *removed),
         )
+
+    def credit_operator(self, ids: Iterable[str]) -> None:
+        """Note tasks that the agent may not remove."""
+        credited = dict.fromkeys((*self.notes.operators_tasks, *ids))
+        self.notes = replace(self.notes, operators_tasks=tuple(credited))
 
     def overrule(self, issue: Issue) -> None:
         """Note an issue's verdict before it is replaced."""

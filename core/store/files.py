@@ -1,13 +1,13 @@
 """Locks and whole-file writes that survive `kill -9`."""
 
-import fcntl
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from loopdeck.core.errors import BadInput, Refused
+from loopdeck.core.live.disk import lock
+from loopdeck.core.live.disk import read_if_present as read_if_present
 from loopdeck.core.project import Project
 
 FORMAT_VERSION = "1"
@@ -25,13 +25,6 @@ def signature(path: Path) -> Signature:
 
 def signature_of(stat: os.stat_result) -> tuple[int, int, int, int]:
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
-def read_if_present(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
 
 
 def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: True) -> bool:
@@ -58,16 +51,9 @@ def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: Tr
 @contextmanager
 def locked(path: Path, *, patience: float, busy: str) -> Iterator[None]:
     """Hold a lock that the kernel frees if its holder dies. Refuses with `busy` on waiting out."""
-    deadline = time.monotonic() + patience
     with path.open("ab") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise Refused(busy) from None
-                time.sleep(0.003)
+        if not lock(file.fileno(), patience):
+            raise Refused(busy)
         yield
 
 
@@ -92,7 +78,7 @@ def prepare_store(project: Project) -> None:
 
 @contextmanager
 def store_lock(project: Project) -> Iterator[None]:
-    """Held for every write of the state, the ledger and the journal."""
+    """Held for every write of the state and the ledger."""
     prepare_store(project)
     busy = "Another loopdeck has held the store's lock for 30 seconds. Is it suspended?"
     with locked(project.store / "lock", patience=30, busy=busy):

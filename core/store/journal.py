@@ -1,20 +1,27 @@
 """The history: who did what, and when. One JSON object a line."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from loopdeck.core.clock import timestamp
+from loopdeck.core.errors import Refused
+from loopdeck.core.live import disk
 from loopdeck.core.project import Project
-from loopdeck.core.store.files import read_if_present, store_lock
-from loopdeck.core.text import shorten
+from loopdeck.core.store.files import prepare_store, read_if_present
 
 OPERATOR, AGENT, GATES, LOOPDECK = "operator", "agent", "gates", "loopdeck"
 
-MOST_BYTES = 2 * 2**20  # of each of the two generations
-_LONGEST_TEXT = 1000
+
+def is_agent(who: str) -> bool:
+    """An agent that is known through its hooks speaks under a name of its own."""
+    return who not in (OPERATOR, GATES, LOOPDECK)
+
+
+def require_operator(who: str, action: str) -> None:
+    if is_agent(who):
+        raise Refused(f"Only the operator can {action}, and this command came from the agent.")
 
 
 class Event(NamedTuple):
@@ -24,7 +31,7 @@ class Event(NamedTuple):
     text: str
 
     def line(self) -> bytes:
-        return json.dumps({**self._asdict(), "text": shorten(self.text, _LONGEST_TEXT)}).encode()
+        return disk.journal_line(*self)
 
 
 def parse_event(line: bytes) -> Event:
@@ -37,26 +44,18 @@ def parse_event(line: bytes) -> Event:
 
 
 def append(project: Project, events: Iterable[Event]) -> None:
-    """Add to the journal. The caller holds the store's lock."""
-    data = b"".join(event.line() + b"\n" for event in events)
-    if not data:
-        return
-    with project.journal.open("a+b") as file:
-        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            data = b"\n" + data
-        file.write(data)
-    if size + len(data) > MOST_BYTES:
-        project.journal.replace(_older(project))
+    if lines := [event.line() for event in events]:
+        disk.append_to_journal(str(project.store), lines)
 
 
 def record(project: Project, who: str, kind: str, text: str) -> None:
     """Journal something that changes no state."""
-    with store_lock(project):
-        append(project, [Event(timestamp(), who, kind, text)])
+    prepare_store(project)
+    append(project, [Event(timestamp(), who, kind, text)])
 
 
 def _older(project: Project) -> Path:
-    return project.journal.with_suffix(".1.jsonl")
+    return project.store / disk.OLDER_JOURNAL
 
 
 class JournalReader:
@@ -77,7 +76,7 @@ class JournalReader:
         if size > self._offset:
             try:
                 with self._project.journal.open("rb") as file:
-                    file.seek(start := max(self._offset, size - 2 * MOST_BYTES))
+                    file.seek(start := max(self._offset, size - 2 * disk.MOST_JOURNAL_BYTES))
                     data = file.read()
             except FileNotFoundError:
                 return self._lines

@@ -7,16 +7,19 @@ two loses nothing.
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from loopdeck.core.errors import Unreadable
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.pipeline import Visit
+from loopdeck.core.loop.todos import Mirrored
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files
+
+PRIVATE_MARK = "private_goal"  # an archived loop has no notes, so it carries this field
 
 _MOST_VISITS = 1000
 _MOST_STOPS = 20
@@ -28,6 +31,11 @@ class Notes:
     stamp: str = ""  # the `updated_at` of loopdeck's last write
     visits: tuple[Visit, ...] = ()
     forced: str | None = None  # why Done was forced
+    private: bool = False  # the goal came from a prompt, which may hold secrets
+    steered: bool = False  # the agent sets phases itself, so none is inferred
+    operators_tasks: tuple[str, ...] = ()  # ids
+    todos: tuple[Mirrored, ...] = ()
+    edited: dict[str, list[str]] = field(default_factory=dict)  # undeclared files, by task
     # What loopdeck wrote since the agent last did. A stale copy may still echo it.
     own_phases: tuple[tuple[str, int], ...] = ()
     superseded_tasks: tuple[dict[str, Any], ...] = ()
@@ -80,7 +88,7 @@ class Ledger:
         return Ledger(notes, self.current, self.current if same else self._agents)
 
     def save(self, project: Project) -> None:
-        lines = [json.dumps(asdict(self.notes)).encode(), _as_line(self._current)]
+        lines = [json.dumps(vars(self.notes)).encode(), _as_line(self._current)]
         if self._agents is not self._current:
             lines.append(_as_line(self._agents))
         files.replace(project.ledger, b"\n".join(lines) + b"\n")
@@ -97,6 +105,11 @@ class Ledger:
                 stamp=written["stamp"],
                 visits=tuple(Visit(LoopPhase(name), *rest) for name, *rest in written["visits"]),
                 forced=written["forced"],
+                private=written.get("private", False),
+                steered=written.get("steered", False),
+                operators_tasks=tuple(written.get("operators_tasks", ())),
+                todos=tuple(Mirrored(*todo) for todo in written.get("todos", ())),
+                edited=dict(written.get("edited", {})),
                 own_phases=tuple(map(tuple, written["own_phases"])),
                 superseded_tasks=tuple(written["superseded_tasks"]),
                 removed_tasks=tuple(map(tuple, written["removed_tasks"])),

@@ -12,7 +12,7 @@ from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files
 from loopdeck.core.store.changes import describe_changes
 from loopdeck.core.store.journal import AGENT, Event
-from loopdeck.core.store.ledger import Ledger, Notes
+from loopdeck.core.store.ledger import PRIVATE_MARK, Ledger, Notes
 from loopdeck.core.store.merge import merge, still_unseen
 from loopdeck.core.store.stop_flag import DEFAULT_REASON, read_stop_flag
 
@@ -28,7 +28,7 @@ class Reading:
     in_step: bool = True  # whether that file holds `loop` already
     is_news: bool = False  # whether the ledger on disk has yet to learn of this
     stop_imposed: bool = False  # whether `loop` has its stop from elsewhere than that file
-    previous: AutonomousLoop | None = field(default=None, repr=False)
+    previous: Ledger | None = field(default=None, repr=False)
 
     @property
     def loop(self) -> AutonomousLoop | None:
@@ -46,7 +46,9 @@ class Reading:
         at = timestamp(self.source[2] / 1e9 if self.source else None)
         return [
             Event(at, AGENT, kind, text)
-            for kind, text in describe_changes(self.previous, self.loop)
+            for kind, text in describe_changes(
+                self.previous.current if self.previous else None, self.loop
+            )
             if not (self.stop_imposed and kind in ("stop", "blocker"))
         ]
 
@@ -73,7 +75,7 @@ def read_state(project: Project, known: Ledger | None, *, witnessed: bool) -> Re
                 digest=digest,
                 in_step=in_step,
                 is_news=True,
-                previous=known.current if known else None,
+                previous=known,
             )
     except (FileNotFoundError, NotADirectoryError):
         fault = f"{project.state_name} is missing" if known else None
@@ -99,7 +101,8 @@ def _take_in(
 ) -> Ledger:
     if known is None or known.current.id != theirs.id:
         since = moment_of(theirs.updated_at) or written_at
-        return Ledger(Notes().visiting(theirs, since, witnessed=False), theirs, theirs)
+        notes = Notes(steered=True, private=bool((theirs.model_extra or {}).get(PRIVATE_MARK)))
+        return Ledger(notes.visiting(theirs, since, witnessed=False), theirs, theirs)
     ours, notes = known.current, known.notes
     # loopdeck stamps each write. A file that carries the latest stamp was made from that write.
     if notes.stamp and theirs.updated_at == notes.stamp:
@@ -107,6 +110,8 @@ def _take_in(
     else:
         loop = merge(known.agents, ours, theirs, notes)
     notes = still_unseen(notes, loop, theirs)
+    if loop.phase is not ours.phase:
+        notes = replace(notes, steered=True)
     return Ledger(notes.visiting(loop, written_at, witnessed=witnessed), loop, theirs)
 
 

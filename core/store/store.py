@@ -14,7 +14,7 @@ from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files, journal
 from loopdeck.core.store.draft import Draft
 from loopdeck.core.store.journal import Event
-from loopdeck.core.store.ledger import Ledger, Notes
+from loopdeck.core.store.ledger import PRIVATE_MARK, Ledger, Notes
 from loopdeck.core.store.reading import Reading, read_state
 from loopdeck.core.store.stop_flag import raise_stop_flag
 
@@ -118,7 +118,7 @@ class Store:
                 notes = draft.final_notes(loop)
                 self._commit(reading, reading.ledger.after_edit(notes, draft.loop), draft.events)
 
-    def begin(self, loop: AutonomousLoop, event: Event) -> Path | None:
+    def begin(self, loop: AutonomousLoop, event: Event, *, private: bool = False) -> Path | None:
         """Make `loop` the project's loop. Returns where the one before it was archived."""
         with files.store_lock(self.project):
             reading = self.read_patiently()
@@ -126,8 +126,8 @@ class Store:
                 raise Unreadable(f"{reading.fault}.\nFix it or move it away, then try again.")
             if reading.stop is not None:
                 raise Refused(f"A stop holds ({reading.stop}). Lift it with: loopdeck resume")
-            archived = self._archive(reading.loop) if reading.loop else None
-            notes = Notes().visiting(loop, time.time(), witnessed=True)
+            archived = self._archive(reading.ledger) if reading.ledger else None
+            notes = Notes(private=private).visiting(loop, time.time(), witnessed=True)
             self._commit(reading, Ledger(notes, loop, loop), [event])
             return archived
 
@@ -159,7 +159,7 @@ class Store:
             ledger = ledger.after_edit(
                 replace(ledger.notes, digests=digests, stamp=loop.updated_at), loop
             )
-        if reading.previous and reading.loop and reading.previous.id != reading.loop.id:
+        if reading.previous and reading.loop and reading.previous.current.id != reading.loop.id:
             self._archive(reading.previous)
         if loop.emergency_stopped and not project.stop_flag.exists():
             raise_stop_flag(project, loop.blocker or reading.stop or "")
@@ -174,8 +174,11 @@ class Store:
             target = project.state.resolve() if reading.source else project.state
             files.replace(target, data, only_if=lambda: self._file_is(reading))
 
-    def _archive(self, loop: AutonomousLoop) -> Path:
-        path = self._archive_path(loop.task)
+    def _archive(self, ledger: Ledger) -> Path:
+        loop, private = ledger.current, ledger.notes.private
+        path = self._archive_path("" if private else loop.task)
+        if private:
+            loop = loop.model_copy(update={PRIVATE_MARK: True})
         files.replace(path, codec.encode(loop))
         return path
 

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from loopdeck.core.live.brief import Brief
+from loopdeck.core.live.edit_gate import Policy
 from loopdeck.core.project import Project
 from loopdeck.core.settings import load_settings
 from loopdeck.core.verify import environment
@@ -40,6 +42,13 @@ def plan_gates(project: Project) -> GatePlan:
         timeout=settings.gates.timeout,
         environment=variables | environment.without_watch_mode(root, checks),
     )
+
+
+def plan_brief(project: Project, plan: GatePlan) -> Brief:
+    """What the edit gate has to know."""
+    commands = tuple(check.command for check in plan.checks)
+    settings = load_settings(project).verification.model_dump(exclude={"default_verifier_override"})
+    return Brief(policy=Policy(verifier=" && ".join(commands), **settings), commands=commands)
 
 
 def plan_inputs(project: Project) -> list[Path]:

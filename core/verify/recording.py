@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from loopdeck.core.live import edit_gate
+from loopdeck.core.live.state import LIVE, Changing
 from loopdeck.core.loop.location import Location
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.records import Issue, VerificationResult
+from loopdeck.core.project import Project
 from loopdeck.core.store import files
 from loopdeck.core.store.journal import GATES
 from loopdeck.core.store.store import Store
@@ -43,16 +46,17 @@ def record_tests(store: Store, run: Run, results: Results) -> tuple[Run, Progres
 
 def record_run(
     store: Store, run: Run, results: Results, tests: Progress, checkout: Checkout | None
-) -> None:
+) -> bool:
+    """Returns whether all that failed has been deferred or dismissed by the operator."""
     if not run.loop:
-        return
+        return False
     with store.edit(GATES) as draft:
         if draft.loop.id != run.loop:
-            return
+            return False
         text = f"run {run.number} {run.outcome()} ({duration(run.seconds or 0)})"
         if run.state != "finished":
             draft.tell("verify", text)
-            return
+            return False
         evidence = Evidence(store.project, run.loop)
         tracked = evidence.issues()
         tracker = Tracker(draft.loop, tracked, _source_reader(store.project.root))
@@ -67,6 +71,18 @@ def record_run(
         draft.tell("verify", f"{text}; issues: {tracker.tally}" if str(tracker.tally) else text)
         if tests.flaky:
             draft.tell("flaky", f"flaky: {some(list(tests.flaky.values()))}")
+    failing = tracker.tally.failing
+    return bool(failing) and not any(issue.is_open() for issue in failing)
+
+
+def tell_edit_gate(project: Project, run: Run, edits_before: int, *, excused: bool) -> None:
+    """`edits_before` is the gate's total as the run began."""
+    if run.state == "finished" and (project.store / LIVE).exists():
+        with Changing(project.store) as live:
+            outcome = edit_gate.GREEN if run.green or excused else edit_gate.RED
+            meanwhile = max(live.gate.total - edits_before, 0)
+            live.gate = edit_gate.verified(live.gate, outcome, meanwhile)
+            live.verified_at = run.started
 
 
 def _record_verification(loop: AutonomousLoop, run: Run, failing: list[Issue]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from loopdeck.core.errors import Refused
+from loopdeck.core.live.state import read_live
 from loopdeck.core.processes.stop import end_stray_gates
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
@@ -24,7 +25,7 @@ from loopdeck.core.verify.judging import Result, judge_check
 from loopdeck.core.verify.logs import plain_text
 from loopdeck.core.verify.planning import plan_gates
 from loopdeck.core.verify.readers.dispatch import instrument
-from loopdeck.core.verify.recording import record_run, record_tests
+from loopdeck.core.verify.recording import record_run, record_tests, tell_edit_gate
 from loopdeck.core.verify.report import Output
 from loopdeck.core.verify.runs import CheckRun, CheckState, Run
 from loopdeck.core.verify.survey import Surveyor
@@ -57,7 +58,7 @@ def verify(
     loop_id, iteration = (reading.loop.id, reading.loop.iteration) if reading.loop else ("", 0)
     files.prepare_store(project)
     with files.locked(runs.run_lock(project), patience=0.2, busy=_BUSY):
-        history = _history(project)
+        history, edits = _history(project), read_live(project.store).gate.total
         surveyor = Surveyor(project)
         previous = history[-1] if history and history[-1].loop == loop_id else None
         surveyor.snapshot_of(previous)
@@ -82,7 +83,8 @@ def verify(
         for position, result in sorted(runner.results.items()):
             on_result(position, result)
         try:
-            record_run(store, run, runner.results, tests, look.checkout)
+            excused = record_run(store, run, runner.results, tests, look.checkout)
+            tell_edit_gate(project, run, edits, excused=excused)
         finally:
             runs.save_runs(project, [*history, run])
         return run

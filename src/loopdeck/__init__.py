@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from loopdeck.core.loop.vocabulary import IssueVerdict as IssueVerdict
     from loopdeck.core.loop.vocabulary import LoopPhase as LoopPhase
     from loopdeck.core.loop.vocabulary import TaskStatus as TaskStatus
+    from loopdeck.core.settings import (
+        VerificationAutoRecoveryConfig as VerificationAutoRecoveryConfig,
+    )
 
 _HOMES = {
     "errors": ("BadInput", "LoopError", "Refused"),
@@ -23,6 +26,7 @@ _HOMES = {
     "loop.machine": ("AutonomousLoop",),
     "loop.records": ("Issue", "LoopStatus", "LoopTask", "TaskBatch", "VerificationResult"),
     "loop.vocabulary": ("IssueSeverity", "IssueVerdict", "LoopPhase", "TaskStatus"),
+    "settings": ("VerificationAutoRecoveryConfig",),
 }
 
 if not TYPE_CHECKING:

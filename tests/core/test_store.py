@@ -209,7 +209,7 @@ def test_a_torn_last_line_costs_only_itself(project, operator):
 
 
 def test_the_journal_is_bounded_and_a_follower_keeps_up(project, monkeypatch):
-    monkeypatch.setattr(journal, "MOST_BYTES", 1000)
+    monkeypatch.setattr(journal.disk, "MOST_JOURNAL_BYTES", 1000)
     follower = journal.JournalReader(project)
     for number in range(100):
         journal.record(project, "operator", "note", str(number))

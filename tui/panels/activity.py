@@ -3,19 +3,27 @@
 from functools import lru_cache
 
 from loopdeck.core.clock import moment_of
-from loopdeck.core.store.journal import AGENT, GATES, OPERATOR, Event, parse_event
+from loopdeck.core.store.journal import AGENT, GATES, OPERATOR, Event, is_agent, parse_event
 from loopdeck.core.view import View
 from loopdeck.tui.panel import ViewPanel, matches
 from loopdeck.tui.rows import Row, fit
 
 _WHO = {OPERATOR: ("you", "accent"), AGENT: ("agent", "info"), GATES: ("gates", "warning")}
-_KIND_STYLES = {"stop": "error bold", "blocker": "warning", "phase": "bold", "torn": "muted"}
+_KIND_STYLES = {
+    "stop": "error bold",
+    "fault": "error",
+    "handoff": "warning bold",
+    "phase": "bold",
+    **dict.fromkeys(("blocker", "refusal", "ladder"), "warning"),
+    **dict.fromkeys(("permission", "say", "pause"), "accent"),
+    **dict.fromkeys(("torn", "turn", "prompt"), "muted"),
+}
 
 _event = lru_cache(maxsize=512)(parse_event)
 
 
 def speaker(event: Event) -> tuple[str, str]:
-    return _WHO.get(event.who, (event.who, "muted"))
+    return _WHO.get(event.who, (event.who, "info" if is_agent(event.who) else "muted"))
 
 
 class Activity(ViewPanel[bytes]):
@@ -64,7 +72,7 @@ class Activity(ViewPanel[bytes]):
             style = "success" if " green" in event.text else "error" if " red" in event.text else ""
         return [
             (self.clock.format(moment_of(event.at), pattern).ljust(size), "muted"),
-            *fit([speaker(event)], 6),
+            *fit([speaker(event)], 9 if self.view.live.sessions else 6),
             (event.text, style),
         ]
 

@@ -169,9 +169,11 @@ class BatchTree(ViewPanel[Node]):
         rivals = _named(list(islice(others, _MOST_NAMED)), len(first.tasks) - 1)
         more = " …" if len(conflicts) > 1 or len(first.files) > 1 else ""
         whole = (f"⚠ {first.files[0]}: {rivals}{more}", style)
+        marked = (f"{whole[0]}{' (undeclared)' * self.plan.is_undeclared(first)}", style)
         short = (f"⚠ {first.files[0].rpartition('/')[2]}: {rivals}", style)
         lead = [*fit(needs, max(width_of(needs) + 2, 9))] if needs else []
-        return [[*lead, whole], [*needs, (" " * bool(needs), ""), short], [whole], [short]]
+        tight = [*needs, (" " * bool(needs), ""), short]
+        return [[*lead, marked], [*lead, whole], tight, [whole], [short]]
 
     def _tied(self) -> dict[str, Mark]:
         """How other tasks relate to the selected one."""

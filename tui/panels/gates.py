@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from loopdeck.core.ladder import describe
 from loopdeck.core.text import age, count, duration, some
 from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.proof import Proof
@@ -11,7 +12,7 @@ from loopdeck.core.view import ShownCheck, View
 from loopdeck.tui.log_lines import log_row
 from loopdeck.tui.marks import CHECK, PROOF, Mark, run_mark
 from loopdeck.tui.panel import ViewPanel, matches
-from loopdeck.tui.rows import Row, clip, fit, key_hint, key_hints, paragraph
+from loopdeck.tui.rows import Row, clip, first_fitting, fit, key_hint, key_hints, paragraph
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _STATES = {CheckState.CANCELLED: "cancelled", CheckState.WAITING: "waiting"}
@@ -119,11 +120,34 @@ class GateList(ViewPanel[GateRow]):
         if self.selected is None:
             return []
         width -= 2
-        rows = [*self._caveats(), *self._history(width) * (height >= 6)][: max(height, 0)]
+        rows = [*self._edit_gate(width), *self._caveats(), *self._history(width) * (height >= 6)][
+            : max(height, 0)
+        ]
         rows += [[]] * (height - len(rows) > 8)
         if (room := height - len(rows) - 1) > 0:
             rows += self._output(self.selected, width, room)
         return [[(" ", ""), *clip(row, width)] for row in rows]
+
+    def _edit_gate(self, width: int) -> list[Row]:
+        view, gate = self.view, self.view.live.gate
+        if not view.live.sessions or not (most := view.policy.edit_threshold):
+            return []
+        label = (f"{'  edits':<14}", "muted")
+        if not view.policy.verifier:
+            return [[label, (f"{gate.edits:,}, and nothing can check them", "warning")]]
+        style = "warning" if gate.pending else "info"
+        boxes = min(most, 12)
+        filled = min(gate.edits, most) * boxes // most
+        row: Row = [label, ("■" * filled, style), ("□" * (boxes - filled), "muted")]
+        row.append((f" {gate.edits}/{most} ", "muted"))
+        steps = (describe(session.turn, view.policy) for _, session in view.live.sessions)
+        step = "handed off" if view.live.handoff else next(filter(None, steps), "")
+        if not (step or gate.pending):
+            return [first_fitting(width, [*row, ("since the last check", "muted")], row)]
+        failures = f" · {gate.failures}/{view.policy.max_consecutive_failures} red"
+        told = (step or "pending", "warning bold")
+        versions = ([*row, told, (failures * bool(gate.failures), "error")], [*row, told])
+        return [first_fitting(width, *versions, [label, told])]
 
     def _caveats(self) -> list[Row]:
         survey, rows = self.view.survey, list[Row]()

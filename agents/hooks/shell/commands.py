@@ -2,8 +2,8 @@
 
 import os
 
-from loopdeck.agents.hooks.paths import LONGEST_PATH, inside, protected, protected_within
 from loopdeck.agents.hooks.shell.programs import is_checker, is_gate, only_asks, only_reads
+from loopdeck.core.live.paths import LONGEST_PATH, inside, protected, protected_within
 from loopdeck.core.verify.launchers import launched
 from loopdeck.core.verify.tokens import is_assignment
 

@@ -2,7 +2,7 @@
 
 import os
 
-from loopdeck.agents.hooks.paths import LONGEST_PATH
+from loopdeck.core.live.paths import LONGEST_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

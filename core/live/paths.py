@@ -3,8 +3,9 @@
 import os
 import sys
 
-_STORE = ".loopdeck"
-_STATE = ".loopdeck/loop.json"
+from loopdeck.core.live.disk import STORE_NAME as _STORE
+
+_STATE = f"{_STORE}/loop.json"
 _SETTINGS = "loopdeck.toml"
 _HOOK_FILES = (
     ".claude/settings.local.json",
@@ -64,7 +65,8 @@ def _reason(relative: str | None) -> str:
         return f"{name} decides how your work is checked, so only the operator may change it."
     if name in _HOOK_FILES:
         return f"{name} holds loopdeck's hooks, so only the operator may change it."
-    if name.partition("/")[0] == _STORE and name != _STATE:
+    # A careful writer puts the state file in place from a draft beside it.
+    if name.partition("/")[0] == _STORE and not name.startswith((_STATE, f"{_STORE}/.loop.json")):
         return (
             f"{_STORE}/ holds loopdeck's own records, so only the operator may change or remove"
             f" them. You may write {_STATE}."

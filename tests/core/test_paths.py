@@ -1,6 +1,6 @@
 import pytest
 
-from loopdeck.agents.hooks.paths import counts_as_edit, inside, protected, protected_within
+from loopdeck.core.live.paths import counts_as_edit, inside, protected, protected_within
 
 
 @pytest.fixture

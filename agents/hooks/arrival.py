@@ -1,0 +1,80 @@
+"""The start of a session: finding the CLI's process, and briefing the agent. Once for each."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from loopdeck.agents.briefing import briefing
+from loopdeck.core.live import state
+from loopdeck.core.live.brief import load_brief
+from loopdeck.core.live.state import Changing, Session
+from loopdeck.core.processes import marks
+from loopdeck.core.processes.registry import Role, live_agents, register
+from loopdeck.core.project import Project
+from loopdeck.core.store.journal import record
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+_PACKAGES = {"claude": "claude-code", "codex": "@openai/codex", "gemini": "gemini-cli"}
+_FORGOTTEN = 3600  # seconds of silence, for a session whose process cannot be watched
+
+
+def arrive(root: str, agent: str, id: str, *, driven: bool) -> str:
+    """Returns the briefing."""
+    project = Project.at(Path(root))
+    key, pid, shared = marks.project_key(project), 0, False
+    wrapped = any(mark.project == key for mark in marks.marks_in(os.environ))
+    with suppress(psutil.Error):
+        chain = _processes_of(agent)
+        shared = any("app-server" in process.cmdline() for process in chain)
+        if chain and not shared and (wrapped or _works_here(chain[-1], project)):
+            pid = chain[-1].pid
+            register(project, Role.AGENT, agent, pid)
+            for process in chain:  # so that a stop finds its orphans too
+                if marks.stamp_of(process.pid) is None:
+                    marks.stamp(process.pid, marks.Mark(gate=False, project=key, run=0))
+
+    alive = {process.pid for process in live_agents(project)} - {pid}
+    with Changing(project.store) as live:
+        session = live.session(id)
+        fresh = session is None or session.state == state.GONE or session.pid != pid
+        for _, other in live.sessions:
+            left = other.pid not in alive if other.pid else time.time() - other.at > _FORGOTTEN
+            if left and other is not session:
+                other.state = state.GONE
+        if fresh:
+            session = Session(agent=agent, pid=pid, shared=shared, wrapped=wrapped)
+            session.turn_began = time.time()
+            session.enter(state.WAITING)
+            live.join(id, session)
+            live.seen = tuple(dict.fromkeys((*live.seen, agent)))
+    if fresh and session and not driven:
+        record(project, session.name, "agent", "has connected")
+    policy = load_brief(root, str(project.store), afresh=True).policy
+    return "" if driven else briefing(project, policy)
+
+
+def _processes_of(agent: str) -> list[psutil.Process]:
+    """The CLI that started this hook, and then its launchers. Empty unless that is certain."""
+    chain = []
+    for elder in psutil.Process().parents():
+        command = elder.cmdline() or [""]
+        if _is_cli(agent, command):
+            chain.append(elder)
+        elif chain or os.path.basename(command[0]) not in _SHELLS or len(command) < 3:
+            break
+    return chain[:2] if agent != "claude" else chain[:1]  # a Claude above Claude is another one
+
+
+def _is_cli(agent: str, command: list[str]) -> bool:
+    program = command[0]
+    if os.path.basename(program) in ("node", "bun"):
+        program = next((word for word in command[1:] if not word.startswith("-")), "")
+    return os.path.basename(program).startswith(agent) or f"/{_PACKAGES[agent]}" in program
+
+
+def _works_here(process: psutil.Process, project: Project) -> bool:
+    """An agent of another project may call in, when it runs a command here."""
+    return Project.find(Path(process.cwd())).root == project.root

@@ -1,0 +1,53 @@
+"""The project's gates and policy, kept so that a hook need not detect them on every call."""
+
+import json
+import os
+
+from loopdeck.core.live import disk
+from loopdeck.core.live.edit_gate import Policy
+from loopdeck.core.live.plain import Plain
+
+
+class Brief(Plain):
+    policy: Policy = Policy()
+    commands: tuple[str, ...] = ()
+
+
+def load_brief(root: str, store: str, *, afresh: bool = False) -> Brief:
+    path = f"{store}/brief.json"
+    try:
+        kept = json.loads(disk.read_if_present(path) or b"")
+        if not afresh and _signatures(root, list(kept["inputs"])) == kept["inputs"]:
+            return Brief(policy=Policy(**kept["policy"]), commands=tuple(kept["commands"]))
+    except (ValueError, TypeError, KeyError):
+        pass
+    return _detect(root, store, path)
+
+
+def _signatures(root: str, names: list[str]) -> dict[str, int]:
+    present = set(os.listdir(root))
+    return {name: _signature(f"{root}/{name}") if name in present else 0 for name in names}
+
+
+def _signature(path: str) -> int:
+    """Only a folder's presence counts, or each new test would start detection again."""
+    return os.stat(path).st_ctime_ns if os.path.isfile(path) else 1
+
+
+def _detect(root: str, store: str, path: str) -> Brief:
+    from pathlib import Path
+
+    from loopdeck.core.errors import BadInput
+    from loopdeck.core.project import Project
+    from loopdeck.core.verify.planning import plan_brief, plan_gates, plan_inputs
+
+    project = Project.at(Path(root))
+    inputs = _signatures(root, [source.name for source in plan_inputs(project)])
+    try:
+        brief = plan_brief(project, plan_gates(project))
+    except BadInput:
+        brief = Brief()  # the dashboard names the mistake; it must not hold the agent up
+    with open(f"{store}/brief.lock", "ab") as lock:
+        if disk.lock(lock.fileno(), 0):
+            disk.put(path, {"inputs": inputs, "policy": brief.policy, "commands": brief.commands})
+    return brief

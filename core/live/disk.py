@@ -1,0 +1,75 @@
+"""The few ways in which a hook touches files. The store builds on them too."""
+
+import fcntl
+import json
+import os
+import time
+
+STORE_NAME = ".loopdeck"
+STOP_FLAG = "STOP"
+NO_REASON = "no reason given"
+JOURNAL, OLDER_JOURNAL = "journal.jsonl", "journal.1.jsonl"
+MOST_JOURNAL_BYTES = 2 * 2**20  # of each of the two generations
+_LONGEST_TEXT = 1000
+
+
+def timestamp(moment: float | None = None) -> str:
+    """A moment, by default now, in RFC 3339."""
+    seconds, fraction = divmod(round((time.time() if moment is None else moment) * 1e6), 10**6)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:06}+00:00"
+
+
+def read_if_present(path: "str | os.PathLike[str]") -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def stop_reason(store: "str | os.PathLike[str]") -> str | None:
+    """The reason, while the stop flag is up."""
+    flag = read_if_present(f"{store}/{STOP_FLAG}")
+    return None if flag is None else flag.decode(errors="replace").strip() or NO_REASON
+
+
+def put(path: str, document: object) -> None:
+    """Replace a file of JSON at once, without waiting for the disk. Hold a lock."""
+    with open(draft := f"{path}.draft", "wb") as file:
+        file.write(json.dumps(document, default=vars).encode())
+    os.replace(draft, path)
+
+
+def lock(descriptor: int, patience: float) -> bool:
+    """Take a lock that lasts until the file is closed. False on waiting out."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.002)
+        else:
+            return True
+
+
+def journal_line(at: str, who: str, kind: str, text: str) -> bytes:
+    if len(text) > _LONGEST_TEXT:
+        text = text[: _LONGEST_TEXT - 1] + "…"
+    return json.dumps({"at": at, "who": who, "kind": kind, "text": text}).encode()
+
+
+def append_to_journal(store: str, lines: list[bytes]) -> None:
+    """Appending needs no lock. Only setting a full journal aside does."""
+    path, data = f"{store}/{JOURNAL}", b"\n".join(lines) + b"\n"
+    with open(path, "a+b", buffering=0) as file:
+        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            data = b"\n" + data
+        file.write(data)
+        if size + len(data) > MOST_JOURNAL_BYTES and lock(file.fileno(), 0):
+            try:
+                if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
+                    os.replace(path, f"{store}/{OLDER_JOURNAL}")
+            except FileNotFoundError:
+                pass  # another writer has just done it
