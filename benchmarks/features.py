@@ -171,7 +171,29 @@ def stopping(root):
     yield "`stop`, 21 detached processes that ignore SIGTERM", statistics.median(times)
 
 
-BENCHMARKS = [commands, filtering, flood, verifying, proving, stopping]
+def hooks(root):
+    """One call of each kind in turn with a bare Python, so that both meet the same machine."""
+    write_plan(root, 10_000)
+    (root / "loopdeck.toml").write_text(
+        '[gates]\ntests = "pytest -q"\n[verification]\nedit_threshold = 255'
+    )
+    payloads = Path(__file__).parents[1] / "tests/fixtures/payloads/claude"
+
+    def call(command, name):
+        text = (payloads / f"{name}.json").read_text().replace("/home/dev/project", str(root))
+        began = time.perf_counter()
+        subprocess.run(command, cwd=root, input=text.encode(), capture_output=True, check=True)
+        return (time.perf_counter() - began) * 1000
+
+    hook, bare = [f"{LOOPDECK}-hook", "claude"], [sys.executable, "-c", "pass"]
+    call(hook, "session_start")
+    for name in ("before_edit", "after_edit", "before_shell", "after_shell_ok", "session_start"):
+        pairs = [(call(hook, name), call(bare, name)) for _ in range(21)]
+        ours, python = map(statistics.median, zip(*pairs, strict=True))
+        yield f"Hook `{name}`, 10,000 tasks ({ours / python:.1f}× a bare Python)", ours
+
+
+BENCHMARKS = [commands, hooks, filtering, flood, verifying, proving, stopping]
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -313,7 +313,8 @@ def test_any_text_has_a_consistent_effect(effect, pieces, gap):
 
 def test_nothing_heavy_is_imported():
     script = (
-        "import json, os, sys; sys.path[:0] = json.loads(sys.argv[1]); before = set(sys.modules)\n"
+        "import fcntl, json, os, sys; sys.path[:0] = json.loads(sys.argv[1])\n"
+        "before = set(sys.modules)\n"
         "from loopdeck.agents.hooks.shell import classify\n"
         "classify('cd ~ && rm $a; loopdeck accept; ./check', '/a', '/a', ('./check',))\n"
         "print(*(name for name in set(sys.modules) - before if not name.startswith('loopdeck')))"

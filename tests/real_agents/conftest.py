@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from loopdeck.core.live.state import HOOK_FAULT
 from real_agents.clis import CLIS
 from real_agents.model import Model
 from real_agents.rig import Rig
@@ -32,4 +33,7 @@ def bare_rig(request, tmp_path):
 @pytest.fixture
 def rig(bare_rig):
     bare_rig.install()
-    return bare_rig
+    yield bare_rig
+    # A fault never blocks the agent, so nothing else would show it.
+    fault = bare_rig.project / ".loopdeck" / HOOK_FAULT
+    assert not fault.exists(), fault.read_text()

@@ -30,6 +30,7 @@ def test_what_the_operator_says_reaches_the_model_once(rig):
 def test_a_pause_holds_the_next_tool_until_resume(rig):
     rig.model.script(after(rig, "pause", reply=rig.fix()))
     agent = rig.start()
+    rig.wait_for(lambda: rig.model.heard)  # until the prompt, there is no loop to ask about
 
     rig.wait_for(lambda: [a["state"] for a in rig.status()["supervisor"]["agents"]] == ["paused"])
     assert not (rig.project / "answer.py").exists()

@@ -8,7 +8,11 @@ def test_the_first_prompt_starts_a_loop_and_todos_become_tasks(rig):
     assert "[loopdeck]" in rig.model.heard[0], "the briefing"
     status = rig.status()
     assert status["task"] == "Make the answer 42"
-    assert {task["description"]: task["status"] for task in status["tasks"]} == todos
+    assert {task["description"]: task["status"] for task in status["tasks"]} == {
+        "Read the code": "done",
+        "Fix it": "running",
+        "Test it": "pending",
+    }
 
 
 def test_the_agent_runs_the_gates_through_mcp(rig):

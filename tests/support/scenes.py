@@ -10,6 +10,9 @@ from unittest import mock
 
 from loopdeck import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.clock import Clock
+from loopdeck.core.live.edit_gate import RED, EditGate
+from loopdeck.core.live.state import PAUSED, RUNNING, WAITING, Changing, Session
+from loopdeck.core.recovery import failure_of, hand_off_unverified
 from loopdeck.core.store import journal
 from loopdeck.core.store.journal import AGENT
 from loopdeck.core.store.stop_flag import raise_stop_flag
@@ -210,6 +213,35 @@ def faulty_plan(project):
         {"id": "T4", "description": "Another index"},
     ]
     write_state(project, {"task": "Move to Postgres", "phase": "plan", "tasks": tasks})
+
+
+def hooked(project):
+    """An agent that is known through its hooks, five edits after its last check."""
+    implementing(project)
+    with at(19), Changing(project.store) as live:
+        live.join("one", session := Session(agent="claude", command="pytest -q"))
+        session.enter(RUNNING)
+        live.gate = EditGate(edits=5, total=5)
+        live.post("Keep the old header too", said=True)
+
+
+def paused(project):
+    hooked(project)
+    with at(19), Changing(project.store) as live:
+        live.paused = True
+        live.session("one").enter(PAUSED)
+
+
+def handed_off(project):
+    hooked(project)
+    with at(19):
+        run_gates(project)
+        command, log = failure_of(project, runs.load_runs(project)[-1])
+        with Changing(project.store) as live:
+            live.session("one").enter(WAITING)
+            live.deliver(live.session("one"))
+            live.gate = EditGate(pending=True, failures=3, last=RED)
+        hand_off_unverified(str(project.root), command, 3, log)
 
 
 def hostile_text(project):

@@ -6,7 +6,7 @@ from support import scenes
 SIZES = {"80x24": (80, 24), "wide": (140, 38)}
 STATES = [
     *("empty", "fresh", "implementing", "revalidating", "stopped", "blocked", "done"),
-    *("stale", "weakened", "forced"),
+    *("stale", "weakened", "forced", "hooked", "paused", "handed_off"),
     *("done_unverified", "broken", "broken_at_first", "faulty_plan", "hostile_text"),
 ]
 
@@ -49,6 +49,7 @@ def test_other_shapes(picture, size):
         ("issue", "revalidating", ["3", "enter"]),
         ("log", "revalidating", ["2", "enter"]),
         ("history", "done", ["H"]),
+        ("handoff", "handed_off", ["D"]),
         ("alerts", "weakened", ["A"]),
         ("filter", "revalidating", ["3", "/", *"is:open", "enter"]),
         ("add_task", "implementing", ["a"]),
