@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from loopdeck.core.drive.state import load_drive
 from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.live.state import HOOK_FAULT, read_live
 from loopdeck.core.loop.plan import Plan
@@ -180,6 +181,7 @@ class Feed:
             return {}
         return {
             "live": live,
+            "drive": load_drive(self.project, self.view.loop_id),
             "agents": presences(self.project, live),
             "hook_fault": fault.decode(errors="replace") if fault else None,
         }

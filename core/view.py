@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from loopdeck.core.drive.state import Drive
 from loopdeck.core.errors import Refused
 from loopdeck.core.live.edit_gate import Policy
 from loopdeck.core.live.state import Live
@@ -55,6 +56,7 @@ class View:
     journal: Sequence[bytes] = ()
     gates: GatePlan | None = None  # None until they have been looked for
     gates_fault: str | None = None
+    drive: Drive | None = None  # if `loopdeck run` has worked on this loop
     runs: Sequence[Run] = ()  # this loop's, oldest first
     checks: Sequence[ShownCheck] = ()  # the latest result of each
     survey: Survey = field(default_factory=Survey)
@@ -76,7 +78,13 @@ class View:
     @property
     def pause(self) -> str | None:
         """`pausing`, and then `paused` once it holds."""
-        return ("paused" if is_held(self.agents) else "pausing") if self.live.paused else None
+        between_turns = self.drive and self.driven and not self.drive.running_turns
+        held = between_turns or is_held(self.agents)
+        return ("paused" if held else "pausing") if self.live.paused else None
+
+    @property
+    def driven(self) -> bool:
+        return self.drive is not None and self.drive.ending is None
 
     @property
     def run(self) -> Run | None:

@@ -6,6 +6,7 @@ import os
 import time
 
 STORE_NAME = ".loopdeck"
+WORKTREES = ".loopdeck-work"  # beside the store, which an agent may not write
 STOP_FLAG = "STOP"
 NO_REASON = "no reason given"
 JOURNAL, OLDER_JOURNAL = "journal.jsonl", "journal.1.jsonl"

@@ -4,6 +4,7 @@ import os
 import sys
 
 from loopdeck.core.live.disk import STORE_NAME as _STORE
+from loopdeck.core.live.disk import WORKTREES
 
 _STATE = f"{_STORE}/loop.json"
 _SETTINGS = "loopdeck.toml"
@@ -33,7 +34,7 @@ def counts_as_edit(path: str, root: str) -> bool:
     if (relative := inside(path, root)) is None:
         return False
     parts = relative.lower().split("/")
-    return ".git" not in parts and _STORE not in parts and not _is_prose(parts)
+    return {".git", _STORE, WORKTREES}.isdisjoint(parts) and not _is_prose(parts)
 
 
 def protected(path: str, root: str) -> str:

@@ -1,5 +1,6 @@
 """Locks and whole-file writes that survive `kill -9`."""
 
+import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,6 +56,15 @@ def locked(path: Path, *, patience: float, busy: str) -> Iterator[None]:
         if not lock(file.fileno(), patience):
             raise Refused(busy)
         yield
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def check_format(project: Project) -> None:

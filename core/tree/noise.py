@@ -3,10 +3,13 @@
 import os
 import re
 
+from loopdeck.core.live.disk import WORKTREES
+
 _FOLDERS = {
     *(".git", ".hg", ".jj", ".svn", ".idea", ".cache", "node_modules", ".nyc_output", ".turbo"),
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"),
     *(".venv", ".eggs", "htmlcov", ".benchmarks", ".import_linter_cache", ".gradle"),
+    WORKTREES,
 }
 # A project may keep its own source under these names, so something inside or beside must vouch.
 _VOUCHED_FOLDERS = {

@@ -1,6 +1,5 @@
 """The record of loopdeck's own runs of the gates. Only the holder of the run lock writes it."""
 
-import fcntl
 import shutil
 from collections.abc import Sequence
 from enum import StrEnum
@@ -109,12 +108,7 @@ def cancel_path(project: Project, number: int) -> Path:
 
 
 def runner_is_alive(project: Project) -> bool:
-    try:
-        with run_lock(project).open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+    return files.is_locked(run_lock(project))
 
 
 def load_runs(project: Project) -> tuple[Run, ...]:

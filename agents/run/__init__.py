@@ -1,0 +1,1 @@
+"""`loopdeck run`: driving an agent from a goal to verified, committed work."""

@@ -1,0 +1,1 @@
+"""What `loopdeck run` is doing, as the dashboard and the commands see it."""
