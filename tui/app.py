@@ -24,6 +24,7 @@ from loopdeck.tui.actions import ACTIONS
 from loopdeck.tui.deck import Deck
 from loopdeck.tui.footer import Footer
 from loopdeck.tui.navigation import Navigation
+from loopdeck.tui.own_driver import OwnDriver
 from loopdeck.tui.panel import Panel
 from loopdeck.tui.stage import Stage
 from loopdeck.tui.theming import terminal_theme, textual_theme
@@ -65,11 +66,13 @@ class Dashboard(App[None], inherit_bindings=False):
         clock: Clock | None = None,
         badge: str = "",
         on_ready: Callable[[], object] = lambda: None,
+        driver: OwnDriver | None = None,
     ) -> None:
         super().__init__()
         self.use_theme(theme)
         self.animation_level = "none"
         self.read_only = read_only
+        self.driver = driver
         self.feed = Feed(project, read_only=read_only, installed=partial(_installed, project))
         self.view = self.feed.look()
         self.watcher = Watcher(self.feed, self._deliver)

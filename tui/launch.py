@@ -10,6 +10,7 @@ from collections.abc import Callable
 from loopdeck.core.errors import BadInput
 from loopdeck.core.project import Project
 from loopdeck.tui.app import Dashboard
+from loopdeck.tui.own_driver import OwnDriver
 
 
 def require_terminal() -> None:
@@ -24,6 +25,7 @@ def run_dashboard(
     theme: str,
     badge: str = "",
     on_hangup: Callable[[], object] = lambda: None,
+    driver: OwnDriver | None = None,
 ) -> int:
     """Returns the exit status."""
     require_terminal()
@@ -41,7 +43,9 @@ def run_dashboard(
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, app.exit)
 
     signal.signal(signal.SIGHUP, hang_up)
-    app = Dashboard(project, read_only=read_only, theme=theme, badge=badge, on_ready=when_ready)
+    app = Dashboard(
+        project, read_only=read_only, theme=theme, badge=badge, on_ready=when_ready, driver=driver
+    )
     app.run()
     return app.return_code or 0
 
