@@ -7,13 +7,35 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 _ABSENT = "000000"
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_MISLEADING = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"),
+    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+}
 # In `ls-files -sv`: a submodule, or a file that `git status` was told not to look at.
 _SPECIAL = re.compile(rb"\0(?:[^HM] |. 16)[^\0]*")
 
 
 class GitFailed(Exception):
     pass
+
+
+def top_of(root: str) -> str | None:
+    """The top of the work tree that holds a folder."""
+    top = root
+    while not os.path.exists(os.path.join(top, ".git")):
+        if top == (top := os.path.dirname(top)):
+            return None
+    return top
+
+
+def git_environment() -> dict[str, str]:
+    """This process's own, less what would point git at another repository or other paths."""
+    return {name: value for name, value in os.environ.items() if name not in _MISLEADING}
+
+
+def first_line(complaint: bytes) -> str:
+    return complaint.decode(errors="replace").strip().partition("\n")[0]
 
 
 @dataclass
@@ -36,16 +58,13 @@ class Git:
     def __init__(self, root: str, top: str) -> None:
         self._root = root
         self._prefix = "" if root == top else os.path.relpath(root, top) + "/"
-        self._environment = {k: v for k, v in os.environ.items() if k not in _LOCATING}
+        self._environment = git_environment()
         self._environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 
     @classmethod
     def around(cls, root: str) -> "Git | None":
-        top = root
-        while not os.path.exists(os.path.join(top, ".git")):
-            if top == (top := os.path.dirname(top)):
-                return None
-        return cls(root, top)
+        top = top_of(root)
+        return cls(root, top) if top else None
 
     def status(self) -> Status:
         if self._prefix and self._output(self._start("check-ignore", "."), allow=1):
@@ -148,7 +167,7 @@ class Git:
     def _output(process: subprocess.Popen[bytes], allow: int = 0) -> bytes:
         output, complaint = process.communicate()
         if process.returncode not in (0, allow):
-            raise GitFailed(complaint.decode(errors="replace").strip().partition("\n")[0])
+            raise GitFailed(first_line(complaint))
         return output
 
 
