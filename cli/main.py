@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from loopdeck.cli import agents, connect, doctor, issues, loop, reading, screens, tasks, verify
+from loopdeck.cli import agents, connect, doctor, issues, loop, reading, run, screens, tasks, verify
 from loopdeck.cli.common import Group, start
 from loopdeck.core.errors import BadInput
 from loopdeck.core.text import suggestion
@@ -49,7 +49,8 @@ def main(context: click.Context, read_only: bool, theme: str | None) -> int | No
 
 
 for _command in (
-    *(screens.demo, loop.init, reading.status, loop.advance, loop.phase, tasks.task, issues.issue),
+    *(screens.demo, run.run, run.turns, run.prompts),
+    *(loop.init, reading.status, loop.advance, loop.phase, tasks.task, issues.issue),
     *(verify.verify, loop.accept, agents.stop, agents.pause, agents.steer, loop.resume),
     *(agents.wrap, reading.log, loop.name_loop, loop.restore),
     *(connect.install, connect.uninstall, connect.mcp, doctor.doctor, screens.screenshot),

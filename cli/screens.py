@@ -14,7 +14,7 @@ read_only_option = click.option(
 theme_option = click.option("--theme", metavar="NAME", help="dark (the default) or light.")
 
 
-def _theme(name: str | None) -> str:
+def chosen_theme(name: str | None) -> str:
     """The option counts before a command's name as well as after it."""
     from loopdeck.themes import DEFAULT, load_theme
 
@@ -26,7 +26,7 @@ def show(path: Path, *, read_only: bool, theme: str | None) -> int:
     from loopdeck.cli.dashboard import open_dashboard
 
     read_only = read_only or click.get_current_context().find_root().params["read_only"]
-    return open_dashboard(start() / path, read_only=read_only, theme=_theme(theme))
+    return open_dashboard(start() / path, read_only=read_only, theme=chosen_theme(theme))
 
 
 @click.command(cls=Command)
@@ -46,7 +46,7 @@ def demo(theme: str | None, speed: float) -> int:
     from loopdeck.agents.demo.session import Demo
     from loopdeck.tui.launch import require_terminal, run_dashboard
 
-    theme = _theme(theme)
+    theme = chosen_theme(theme)
     require_terminal()
     with Demo(speed) as session:
         return run_dashboard(
@@ -70,6 +70,6 @@ def screenshot(out: Path, size: str, theme: str | None) -> None:
         raise BadInput(f"--size is columns by rows, each under 1000, such as 120x36; not {size}.")
     from loopdeck.tui.launch import take_screenshot
 
-    picture = take_screenshot(project(), (int(match[1]), int(match[2])), _theme(theme))
+    picture = take_screenshot(project(), (int(match[1]), int(match[2])), chosen_theme(theme))
     out.write_text(picture, encoding="utf-8")
     say(f"saved {out}")

@@ -9,6 +9,7 @@ from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import LoopError, Refused
 from loopdeck.core.live.paths import counts_as_edit
 from loopdeck.core.live.state import HANDOFF_NOTE, Changing, Handoff
+from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
 from loopdeck.core.store.journal import LOOPDECK, record
@@ -18,6 +19,7 @@ from loopdeck.core.verify import runs
 from loopdeck.core.verify.background import BackgroundRun
 from loopdeck.core.verify.evidence import Evidence
 from loopdeck.core.verify.logs import plain_text
+from loopdeck.core.verify.proof import unfinished
 from loopdeck.core.verify.survey import Surveyor
 
 _LOG_LINES, _LOG_CHARACTERS = 60, 6000  # Codex cuts a longer message in the middle
@@ -74,22 +76,34 @@ def failure_of(project: Project, run: runs.Run) -> tuple[str, str]:
     return " && ".join(check.command for check, _ in failed), "\n\n".join(parts)
 
 
+def last_failure(project: Project, loop_id: str) -> tuple[str, str]:
+    run = runs.last_whole(runs.runs_of(loop_id, runs.load_runs(project)))
+    return failure_of(project, run) if run else ("", "")
+
+
 def hand_off_unverified(root: str, command: str, failures: int, log: str) -> str:
     why = f"failed {count(failures, 'time')} in a row" if log else "has not passed"
     return hand_off(Project.at(Path(root)), f"`{command}` {why}", command, failures, log)
 
 
 def hand_off(
-    project: Project, why: str, command: str = "", failures: int = 0, log: str = ""
+    project: Project,
+    why: str,
+    command: str = "",
+    failures: int = 0,
+    log: str = "",
+    *,
+    loop: AutonomousLoop | None = None,
 ) -> str:
-    """Leave the loop to the operator. Returns the blocker."""
+    """Leave the loop to the operator. Returns the blocker, which with `loop` has its diagnostic."""
     note = project.store / HANDOFF_NOTE
-    blocker = f"Handed off: {why}. See {project.store.name}/{note.name}"
+    standing = f" {_standing(loop)}." if loop else ""
+    blocker = f"Handed off: {why}.{standing} See {project.store.name}/{note.name}"
     handoff = Handoff(
         why=why, blocker=blocker, command=command, failures=failures, log=log, at=timestamp()
     )
     with Changing(project.store) as live:
-        files.replace(note, _note(handoff).encode(errors="replace"))
+        files.replace(note, _note(handoff, loop).encode(errors="replace"))
         live.handoff = handoff
     try:
         Supervisor(project, LOOPDECK).block(blocker)
@@ -98,19 +112,26 @@ def hand_off(
     return blocker
 
 
-def _note(handoff: Handoff) -> str:
+def _standing(loop: AutonomousLoop) -> str:
+    place = f"In {loop.phase.label}, iteration {loop.iteration}/{loop.max_iterations}"
+    return "; ".join([place, *unfinished(loop)])
+
+
+def _note(handoff: Handoff, loop: AutonomousLoop | None) -> str:
     def indented(text: str) -> str:  # a fence could be closed from inside
         return "\n".join(f"    {line}" for line in text.splitlines())
 
     parts = ["# Handoff", f"At {handoff.at[:19].replace('T', ' ')} UTC: {handoff.why}."]
     if handoff.command:
         parts += ["## Command", indented(handoff.command)]
-        parts.append(f"Failures in a row: {handoff.failures}")
+        parts += [f"Failures in a row: {handoff.failures}"] * bool(handoff.failures)
     if handoff.log:
         parts += ["## The end of the log", indented(handoff.log)]
     parts += [
         "## How to resume",
         "Fix the cause, or defer the issues that should not hold the agent up. Then give the agent "
-        "a new prompt, or run `loopdeck resume`.",
+        "a new prompt, run `loopdeck resume`, or start `loopdeck run` again.",
     ]
+    if loop:
+        parts.append(loop.model_copy(update={"blocker": handoff.blocker}).diagnostic().rstrip())
     return "\n\n".join(parts) + "\n"

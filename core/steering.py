@@ -1,14 +1,20 @@
 """The operator's hold on an agent that is connected: pausing it, and telling it things."""
 
+from loopdeck.core.drive.state import is_driven
 from loopdeck.core.errors import BadInput, Refused
-from loopdeck.core.live.state import LIVE, Changing, read_live
+from loopdeck.core.live.state import LIVE, Changing, Live, read_live
 from loopdeck.core.presence import connected
 from loopdeck.core.project import Project
 from loopdeck.core.store.journal import record, require_operator
 
 LONGEST_MESSAGE = 4000  # characters; the CLIs cut or file away a longer context
 _MOST_QUEUED = 20
-_NOBODY = "; no agent is connected now, so it waits for one (see: loopdeck doctor)"
+
+
+def _if_nobody(project: Project, live: Live) -> str:
+    if is_driven(project) or connected(project, live):
+        return ""
+    return "; no agent is connected now, so it waits for one (see: loopdeck doctor)"
 
 
 def _require_store(project: Project) -> None:
@@ -24,7 +30,7 @@ def pause(project: Project, who: str) -> str:
             return "already pausing"
         live.paused = True
     record(project, who, "pause", "asked for a pause")
-    return "pausing at the agent's next step" + _NOBODY * (not connected(project, live))
+    return "pausing at the agent's next step" + _if_nobody(project, live)
 
 
 def say(project: Project, who: str, text: str) -> str:
@@ -39,7 +45,7 @@ def say(project: Project, who: str, text: str) -> str:
             raise Refused(f"{_MOST_QUEUED} messages are already waiting for the agent.")
         live.post(text, said=True)
     record(project, who, "say", f"queued “{text}”")
-    return "queued for the agent's next step" + _NOBODY * (not connected(project, live))
+    return "queued for the agent's next step" + _if_nobody(project, live)
 
 
 def pass_on(project: Project, change: str) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from loopdeck.core import steering
 from loopdeck.core.clock import timestamp
+from loopdeck.core.drive.state import is_driven
 from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.live.state import read_live
 from loopdeck.core.loop import edits
@@ -83,6 +84,8 @@ class Supervisor:
     def init(self, goal: str, max_iterations: int = 8) -> str:
         self.catch_up()
         current = self.store.read().loop
+        if is_driven(self.project):
+            raise Refused("`loopdeck run` is working on this loop. End it first.")
         if is_agent(self.who) and current and current.phase is not LoopPhase.DONE:
             raise Refused(
                 f"A loop is under way, in {current.phase.label}, and only the operator can "
@@ -163,7 +166,14 @@ class Supervisor:
             loop.set_phase(phase)
             return draft.tell("phase", f"jumped to {phase.label}")
 
+    def _leave_to_driver(self, what: str) -> None:
+        if is_agent(self.who) and is_driven(self.project):
+            raise Refused(
+                f"`loopdeck run` {what} itself. Do what you were asked, and end your turn."
+            )
+
     def _note_steering(self, draft: Draft) -> None:
+        self._leave_to_driver("moves the phases")
         if is_agent(self.who) and not draft.notes.steered:
             draft.notes, draft.unremarkable = replace(draft.notes, steered=True), True
 
@@ -241,6 +251,8 @@ class Supervisor:
             return draft.tell("task", f"edited {id} {task.description}")
 
     def mark_task(self, id: str, status: TaskStatus, commit: str | None = None) -> str:
+        if status is not TaskStatus.FAILED:
+            self._leave_to_driver("starts and finishes tasks")
         with self.edit() as draft:
             task, caveat = edits.find_task(draft.loop, id), ""
             if status is TaskStatus.RUNNING:

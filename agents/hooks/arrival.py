@@ -21,7 +21,7 @@ _PACKAGES = {"claude": "claude-code", "codex": "@openai/codex", "gemini": "gemin
 _FORGOTTEN = 3600  # seconds of silence, for a session whose process cannot be watched
 
 
-def arrive(root: str, agent: str, id: str, *, driven: bool) -> str:
+def arrive(root: str, agent: str, id: str) -> str:
     """Returns the briefing."""
     project = Project.at(Path(root))
     key, pid, shared = marks.project_key(project), 0, False
@@ -50,10 +50,10 @@ def arrive(root: str, agent: str, id: str, *, driven: bool) -> str:
             session.enter(state.WAITING)
             live.join(id, session)
             live.seen = tuple(dict.fromkeys((*live.seen, agent)))
-    if fresh and session and not driven:
+    if fresh and session:
         record(project, session.name, "agent", "has connected")
     policy = load_brief(root, str(project.store), afresh=True).policy
-    return "" if driven else briefing(project, policy)
+    return briefing(project, policy)
 
 
 def _processes_of(agent: str) -> list[psutil.Process]:

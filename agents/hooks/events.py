@@ -11,6 +11,7 @@ An adapter is a module in `adapters/` with:
 from loopdeck.core.live.plain import Plain
 
 RUN_VARIABLE = "LOOPDECK_RUN"  # the project's root, for an agent that `loopdeck run` has started
+SESSION_VARIABLE = "LOOPDECK_SESSION"  # the session that `run` keeps for it
 
 # Kinds of event.
 START, PROMPT, BEFORE, AFTER, PERMISSION = "start", "prompt", "before", "after", "permission"

@@ -27,21 +27,21 @@ class Call:
         self.root, self.store = root, f"{root}/{disk.STORE_NAME}"
         self._agent, self._event = agent, event
         self._takes_context, self._block_cap = takes_context, block_cap
-        self._id = event.session or agent
+        self._id = os.environ.get(events.SESSION_VARIABLE) or event.session or agent
         self._driven = events.RUN_VARIABLE in os.environ  # `run` moves the loop, and climbs
         self._lines: list[bytes] = []
         self._name, self._wakes = agent, False
 
     def handle(self, *, stopped: bool) -> Answer:
         event, live = self._event, read_live(self.store)
-        if event.kind == events.OTHER:
+        if event.kind == events.OTHER or (self._driven and event.kind == events.END):
             return Answer()
         known, briefing = live.session(self._id), ""
         new = known is None or known.state == state.GONE
-        if event.kind == events.START or (new and event.kind != events.END):
+        if not self._driven and (event.kind == events.START or (new and event.kind != events.END)):
             from loopdeck.agents.hooks.arrival import arrive
 
-            briefing = arrive(self.root, self._agent, self._id, driven=self._driven)
+            briefing = arrive(self.root, self._agent, self._id)
         if stopped and event.kind in (events.PROMPT, events.BEFORE, events.TURN_END):
             reply = self._while_stopped()
         elif event.kind == events.TURN_END:
@@ -58,7 +58,7 @@ class Call:
 
     def _session(self, live: Live) -> Session:
         session = live.session(self._id) or Session(name=self._agent)
-        self._name = session.name
+        self._name, session.hooked = session.name, True
         return session
 
     def _tell(self, kind: str, text: str, who: str = "") -> None:

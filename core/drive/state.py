@@ -3,10 +3,11 @@
 It is called a drive, since a run is one of the gates.
 """
 
+import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
@@ -31,6 +32,10 @@ class Usage(_Frozen):
             tokens_out=self.tokens_out + other.tokens_out,
             cost_usd=sum(costs) if costs else None,
         )
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        cost = other.cost_usd and -other.cost_usd
+        return self + Usage(tokens_in=-other.tokens_in, tokens_out=-other.tokens_out, cost_usd=cost)
 
     def describe(self) -> str:
         """`12.3k tokens · $0.41`, or nothing."""
@@ -77,6 +82,9 @@ class Drive(_Frozen):
     reviewed: str = ""  # the last commit that a review has seen
     fixes: dict[int, str] = {}  # commits by issue, until the gates have shown it fixed
 
+    def encode(self) -> bytes:
+        return json.dumps(self.model_dump()).encode()  # pydantic would refuse a lone surrogate
+
     @property
     def running_turns(self) -> list[AgentTurn]:
         return [] if self.ending else [turn for turn in self.turns if turn.ended is None]
@@ -106,8 +114,8 @@ def read_drive(project: Project) -> Drive | None:
     """As written, even if its driver has been killed."""
     data = files.read_if_present(drive_path(project))
     try:
-        return Drive.model_validate_json(data) if data else None
-    except ValidationError:
+        return Drive.model_validate(json.loads(data)) if data else None
+    except ValueError:
         return None
 
 

@@ -35,6 +35,7 @@ class Session(Plain):
     pid: int = 0  # 0 if its process is not known
     shared: bool = False  # it runs in a daemon that other projects use too
     wrapped: bool = False  # `wrap` or `run` started it
+    hooked: bool = False  # its hooks have called, so its edits and checks are seen
     heard: int = 0  # the number of the last message that it got
     turn: Turn = Turn()
     turn_began: float = 0

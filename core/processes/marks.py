@@ -4,6 +4,7 @@ It travels in the environment. On Linux it is also stamped on the limit of file 
 inherited but not enforced, so it outlasts `env -i` and a daemon that rewrites its title.
 """
 
+import os
 import resource
 import sys
 from collections.abc import Iterator, Mapping
@@ -33,7 +34,11 @@ def project_key(project: Project) -> int:
 class Mark(NamedTuple):
     gate: bool
     project: int
-    run: int  # for an agent, the pid of its `wrap`; for a gate, random
+    run: int  # the pid of an agent's `wrap`, or else random
+
+    @classmethod
+    def fresh(cls, project: Project, *, gate: bool) -> "Mark":
+        return cls(gate, project_key(project), int.from_bytes(os.urandom(4)) % (1 << RUN_BITS))
 
     @classmethod
     def parse(cls, number: int) -> "Mark | None":

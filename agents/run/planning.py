@@ -1,0 +1,42 @@
+"""Design and Plan."""
+
+from loopdeck.agents.run.job import Job, work
+from loopdeck.agents.run.shift import Shift
+from loopdeck.agents.run.watch import Halt
+from loopdeck.core.loop.plan import Plan
+from loopdeck.core.loop.vocabulary import LoopPhase
+from loopdeck.core.text import count, shorten
+
+_LONGEST_NOTE = 12_000
+
+
+def design(shift: Shift) -> None:
+    if not shift.loop().tasks:
+        note = _ask(shift, "design")
+        shift.recorder.set(design=shorten(note.strip(), _LONGEST_NOTE))
+    shift.leave(LoopPhase.DESIGN)
+
+
+def plan(shift: Shift) -> None:
+    if not shift.loop().tasks:
+        _ask(shift, "plan")
+        shift.enter(LoopPhase.PLAN)
+    if not (loop := shift.loop()).tasks:
+        with shift.supervisor() as supervisor:
+            supervisor.add_task("T1", loop.task)
+    if not shift.order.attended:
+        shift.leave(LoopPhase.PLAN)
+        return
+    tasks = count(len(shift.loop().tasks), "task")
+    # No agent is running, so only the operator can move the loop on.
+    with shift.asking("approval", f"waits for the plan of {tasks} to be approved"):
+        shift.watch.wait(lambda: shift.loop().phase is not LoopPhase.PLAN)
+
+
+def require_order(shift: Shift) -> None:
+    for fault in Plan(shift.loop()).faults.values():
+        raise Halt(f"the plan cannot be ordered: {fault}")
+
+
+def _ask(shift: Shift, step: str) -> str:
+    return work(shift, Job(step, step, shift.prompt(step), f"Changes made during {step}")).answer
