@@ -144,6 +144,10 @@ class Checkout:
             source = ("--pathspec-from-file=-", "--pathspec-file-nul")
             self.git("--literal-pathspecs", "reset", "-q", *source, feed=listed(paths))
 
+    def refresh(self) -> None:
+        """Git's plumbing takes a file with a new timestamp for a changed one."""
+        self.attempt("update-index", "-q", "--refresh")
+
     def snapshot(self, tree: str, parent: str, message: str) -> str:
         """A commit that is on no branch."""
         author = Checkout(self.top, self.variables | self.identity)

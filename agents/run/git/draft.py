@@ -46,7 +46,7 @@ class Draft(Checkout):
 
     def move_files(self, old: str, new: str) -> None:
         """Take the draft and the files from one tree to another. Stops short of losing an edit."""
-        self.attempt("update-index", "-q", "--refresh")
+        self.refresh()
         self.git("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
 
     def _is_present(self, path: str) -> bool:

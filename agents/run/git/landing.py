@@ -1,6 +1,7 @@
 """Makes one commit in the main checkout, through the user's hooks. Hold the site's lock."""
 
 import shlex
+import threading
 from collections.abc import Collection
 
 from loopdeck.agents.run.git import worktrees
@@ -69,7 +70,7 @@ def _commit(site: Site, draft: Draft, landing: Landing, message: str) -> str:
     words = f"{message.strip() or landing.key}\n\n{site.trailer(landing.key)}\n"
     file.write_bytes(words.replace("\0", "").encode(errors="replace"))
     for is_last in (False, True):
-        result, output = _git_commit(site, draft, (), "--file", str(file))
+        result, output = _git_commit(site, draft, site.cancel, (), "--file", str(file))
         if result.status == 0:
             return site.main.head()
         if commit := _made(site, landing):  # it was a post-commit hook that hung
@@ -84,11 +85,16 @@ def _commit(site: Site, draft: Draft, landing: Landing, message: str) -> str:
         raise Rejected(f"{said}\nThe hooks were ended after {text.duration(HOOK_TIMEOUT)}.".strip())
     if result.status == _REFUSED_BY_HOOK:
         raise Rejected(said)
-    raise Refused((result.status and first_line(output)) or "The commit was interrupted.")
+    raise _failure(result, output)
+
+
+def _failure(result: Exit, output: bytes) -> Refused:
+    said = first_line(output) if result.ending == "exited" else ""
+    return Refused(said or "The commit was interrupted.")
 
 
 def _git_commit(
-    site: Site, draft: Draft, settings: tuple[str, ...], *options: str
+    site: Site, draft: Draft, cancel: threading.Event, settings: tuple[str, ...], *options: str
 ) -> tuple[Exit, bytes]:
     """Run like a gate, so that nothing of a hook outlives its timeout, a stop or this process."""
     # Housekeeping would start in the background, only to be ended as a stray.
@@ -102,7 +108,7 @@ def _git_commit(
         environment=draft.environment | site.main.identity,
         log=log,
         timeout=HOOK_TIMEOUT,
-        cancel=site.cancel,
+        cancel=cancel,
     )
     return result, log.read_bytes()
 
@@ -129,9 +135,10 @@ def _settle(site: Site, draft: Draft, landing: Landing, commit: str) -> str:
     }
     draft.put(foreign)
     if _take_rewrites(site, draft, landing) or foreign:
-        result, output = _git_commit(site, draft, NO_HOOKS, "--amend", "--no-edit")
+        never = threading.Event()  # cancelling now would leave the user's files committed
+        result, output = _git_commit(site, draft, never, NO_HOOKS, "--amend", "--no-edit")
         if result.status != 0:
-            raise Refused(first_line(output) or "The commit was interrupted.")
+            raise _failure(result, output)
         commit = site.main.head()
         added = site.main.changes(landing.tree, commit)
     _finish(site, landing, commit, own | added.keys())
@@ -140,9 +147,9 @@ def _settle(site: Site, draft: Draft, landing: Landing, commit: str) -> str:
 
 def _finish(site: Site, landing: Landing, commit: str, paths: Collection[str]) -> None:
     site.main.unstage(paths)
+    site.main.refresh()
     if in_main := site.record.in_main:
         in_main.start = commit
-    site.record.landing = None
     worktrees.close(site, site.record.benches[landing.key])
 
 

@@ -18,6 +18,7 @@ class Repository:
     def __init__(self, project: Project) -> None:
         self._site = Site(project)
         self._is_open = False
+        self.leftovers: list[str] = []  # side branches on which `open` kept an earlier loop's work
 
     @property
     def branch(self) -> str:
@@ -68,8 +69,7 @@ class Repository:
                 site.main.git("switch", "-q", "--no-overwrite-ignore", record.branch)
             self._recover(on_branch=resumes or is_there)
             if not resumes:
-                for bench in self.unfinished():
-                    bench.set_aside()
+                self.leftovers = [kept for old in self.unfinished() if (kept := old.set_aside())]
                 self._begin(loop_id, title)
             self._is_open = True
             self.pulse()

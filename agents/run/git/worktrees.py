@@ -57,6 +57,8 @@ def make(site: Site, key: str) -> Entry:
 def close(site: Site, entry: Entry) -> None:
     """Forget a bench, and remove its worktree if it has one."""
     with site.lock:
+        if site.record.landing and site.record.landing.key == entry.key:
+            site.record.landing = None
         if entry.worktree:
             entry.ready = False
             site.save()
