@@ -1,6 +1,7 @@
 """A checkout in which one piece of work is done, until it is committed or set aside."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from loopdeck.agents.run.git import worktrees
@@ -53,7 +54,7 @@ class Bench:
         """
         self._refuse_if_closed()
         work = self._work_apart() if self.apart else None  # needs no lock
-        with self._site.lock:
+        with self._closing():
             landing = self._merged(work) if work else self._in_place()
             if landing:
                 return land(self._site, landing, message)
@@ -64,7 +65,7 @@ class Bench:
         """Move the work to a side branch and return its name. None if nothing changed."""
         site, entry = self._site, self._entry
         self._refuse_if_closed()
-        with site.lock:
+        with self._closing():
             kept = None
             if not self.apart:
                 kept = self._clear_main()
@@ -72,6 +73,14 @@ class Bench:
                 kept = site.keep(self.key, work.tree, entry.start)
             worktrees.close(site, entry)
             return kept
+
+    @contextmanager
+    def _closing(self) -> Iterator[None]:
+        try:
+            with self._site.lock:
+                yield
+        finally:
+            worktrees.sweep(self._site, self._entry.worktree)
 
     def _refuse_if_closed(self) -> None:
         if self._site.record.benches.get(self.key) is not self._entry:
@@ -103,6 +112,7 @@ class Bench:
         with self._site.draft(checkout) as draft:
             if checkout.variables:  # it borrows the main checkout's index
                 draft.load(self._entry.start)
+            draft.refresh()  # or each step would read every file as young as the index
             return self._gather(draft)
 
     def _unwind(self, state: State, work: _Work) -> None:

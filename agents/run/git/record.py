@@ -15,7 +15,7 @@ class Entry:
     key: str
     start: str  # the commit that its work is measured from
     worktree: str = ""  # the folder's name; empty for the main checkout
-    ready: bool = True  # false while the worktree is being made or removed
+    ready: bool = True  # false while the worktree is being made
     theirs: list[str] = field(default_factory=list)  # the user's untracked and ignored paths
     edits: dict[str, str] = field(default_factory=dict)  # the user's uncommitted blobs
 
@@ -38,6 +38,7 @@ class Record:
     base: str = ""
     benches: dict[str, Entry] = field(default_factory=dict)
     landing: Landing | None = None
+    spent: list[str] = field(default_factory=list)  # worktrees that are still to be removed
 
     @classmethod
     def read(cls, path: Path) -> "Record":

@@ -142,6 +142,8 @@ class Repository:
                 self._note_the_users_work(entry)
             else:  # the user has moved on, and whatever they took along is theirs
                 worktrees.close(site, entry)
+        for name in list(record.spent):
+            worktrees.sweep(site, name)
 
     def _note_the_users_work(self, entry: Entry) -> None:
         """What was added or committed while no run was alive is not the agent's."""

@@ -29,7 +29,7 @@ def make(site: Site, key: str) -> Entry:
     with site.lock:
         in_main = site.record.in_main  # whose agent may have made commits that will not last
         start = in_main.start if in_main else site.main.head()
-        taken = {entry.worktree for entry in site.record.benches.values()}
+        taken = {*site.record.spent, *(entry.worktree for entry in site.record.benches.values())}
         name = names.unique(
             names.slug(key), lambda free: free in taken or os.path.lexists(home / free)
         )
@@ -47,6 +47,7 @@ def make(site: Site, key: str) -> Entry:
         (home / name / site.subfolder).mkdir(parents=True, exist_ok=True)
     except Exception:
         close(site, entry)
+        sweep(site, name)
         raise
     with site.lock:
         entry.ready = True
@@ -55,19 +56,27 @@ def make(site: Site, key: str) -> Entry:
 
 
 def close(site: Site, entry: Entry) -> None:
-    """Forget a bench, and remove its worktree if it has one."""
+    """Forget a bench. Its worktree waits for `sweep`."""
     with site.lock:
         if site.record.landing and site.record.landing.key == entry.key:
             site.record.landing = None
         if entry.worktree:
-            entry.ready = False
-            site.save()
-            folder = top(site, entry)
-            shutil.rmtree(folder, ignore_errors=True)
-            # Not `prune`, which would also forget the user's worktrees on an unmounted disk.
-            site.main.attempt("worktree", "remove", "-f", "-f", str(folder))
-            with suppress(OSError):
-                if os.listdir(folder.parent) in ([], [".gitignore"]):
-                    shutil.rmtree(folder.parent)
+            site.record.spent.append(entry.worktree)
         del site.record.benches[entry.key]
+        site.save()
+
+
+def sweep(site: Site, name: str) -> None:
+    """Remove a worktree if its bench is closed. Deleting is slow, so it needs no lock."""
+    if name not in site.record.spent:
+        return
+    folder = site.project.root / WORKTREES / name
+    shutil.rmtree(folder, ignore_errors=True)
+    with site.lock:
+        # Not `prune`, which would also forget the user's worktrees on an unmounted disk.
+        site.main.attempt("worktree", "remove", "-f", "-f", str(folder))
+        with suppress(OSError):
+            if os.listdir(folder.parent) in ([], [".gitignore"]):
+                shutil.rmtree(folder.parent)
+        site.record.spent.remove(name)
         site.save()
