@@ -113,6 +113,12 @@ def verifying(root):
     )
 
 
+def commit_all(root):
+    identity = ["-c", "user.name=b", "-c", "user.email=b@example.invalid"]
+    for step in (["init"], ["add", "."], [*identity, "commit", "-qm", "b"]):
+        subprocess.run(["git", *step], cwd=root, capture_output=True, check=True)
+
+
 def proving(root):
     for number in range(50_000):
         folder = root / f"pkg{number % 50}/mod{number % 1000}"
@@ -120,29 +126,16 @@ def proving(root):
         name = f"test_{number}.py" if number % 47 == 0 else f"file{number}.py"
         (folder / name).write_text(f"def test_{number}():\n    assert {number}\n" * 20)
     (root / "loopdeck.toml").write_text('[gates]\ntests = "sleep 3"')
-    commit = [
-        "git",
-        "-c",
-        "user.name=b",
-        "-c",
-        "user.email=b@example.invalid",
-        "commit",
-        "-qm",
-        "b",
-    ]
-    for how, steps in (
-        ("without git", []),
-        ("with git", [["git", "init"], ["git", "add", "."], commit]),
-    ):
-        for step in steps:
-            subprocess.run(step, cwd=root, capture_output=True, check=True)
+    for how in ("without git", "with git"):
+        if how == "with git":
+            commit_all(root)
         yield f"`init`, 50,000 files, {how}", median_ms([LOOPDECK, "init", "Goal"], root, 1)
         yield (
             f"`verify` on a 3,000 ms gate, 50,000 files, {how}",
             median_ms([LOOPDECK, "verify"], root, 1),
         )
         (root / "pkg1/mod1/file1.py").write_text(how)
-        if steps:
+        if how == "with git":
             yield "`git status`, 50,000 files", median_ms(["git", "status"], root)
         project, times = Project.at(root), []
         loop = Store(project).read().loop
@@ -193,7 +186,22 @@ def hooks(root):
         yield f"Hook `{name}`, 10,000 tasks ({ours / python:.1f}× a bare Python)", ours
 
 
-BENCHMARKS = [commands, hooks, filtering, flood, verifying, proving, stopping]
+def driving(root):
+    """The ideal is two rounds of 5 s. The whole command is timed, with its gates and review."""
+    agent = '[ -z "$LOOPDECK_TASK" ] || { sleep 5; touch "$LOOPDECK_TASK"; }'
+    (root / "loopdeck.toml").write_text('[gates]\ntests = "true"')
+    for number in range(500):
+        (root / f"file{number}.py").write_text(f"value = {number}\n" * 100)
+    commit_all(root)
+    write_plan(root, 0, phase="plan", tasks=[f"Task {number}" for number in range(8)])
+    began = time.perf_counter()
+    command = [LOOPDECK, "run", "--headless", "--jobs", "4", "--", "sh", "-c", agent]
+    subprocess.run(command, cwd=root, capture_output=True, check=True)
+    seconds = time.perf_counter() - began
+    yield f"`run --jobs 4`, 8 tasks of 5 s ({seconds / 10:.2f}× the ideal)", seconds * 1000
+
+
+BENCHMARKS = [commands, hooks, driving, filtering, flood, verifying, proving, stopping]
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -14,6 +14,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from loopdeck.agents.run.order import Order
+from loopdeck.core.drive.state import is_driven
 from loopdeck.core.errors import BadInput, LoopError, Refused, explain
 from loopdeck.core.project import Project
 
@@ -49,7 +50,7 @@ class DetachableDriver:
 
     @property
     def running(self) -> bool:
-        return self._process.poll() is None
+        return self._process.poll() is None and is_driven(self._project)
 
     @property
     def proved_done(self) -> bool:

@@ -49,6 +49,7 @@ def _until_done(shift: Shift) -> None:
         if (loop := shift.loop()).blocker is not None:
             raise Halt(f"the loop is blocked: {loop.blocker}")
         if loop.phase is not LoopPhase.DONE:
+            shift.phase = loop.phase
             steps[loop.phase]()
             continue
         with shift.supervisor() as supervisor, supervisor.edit() as draft:
@@ -65,6 +66,8 @@ def _wind_up(shift: Shift, halt: Halt) -> None:
     for task in loop.tasks:
         if task.status is TaskStatus.RUNNING:
             supervisor.mark_task(task.id, TaskStatus.PENDING)
+    if shift.phase and not (loop.emergency_stopped or supervisor.store.read().notes.forced):
+        supervisor.set_phase(shift.phase)  # whatever the agent has written
     if halt.ending == "interrupted":
         shift.tell("agent", f"ended the run: {halt.why}")
     elif halt.ending == "handoff":

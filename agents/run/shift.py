@@ -30,6 +30,7 @@ class Shift:
     recorder: Recorder
     watch: Watch
     _supervisor: Supervisor
+    phase: LoopPhase | None = None  # that the driver is working on
     _turn: threading.RLock = field(default_factory=threading.RLock)
 
     def tell(self, kind: str, text: str, who: str = LOOPDECK) -> None:

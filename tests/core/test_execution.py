@@ -114,7 +114,7 @@ def test_a_log_that_cannot_be_written_ends_the_command(project, start, playgroun
     def fail(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(execution, "replace", fail)
+    monkeypatch.setattr("loopdeck.core.store.capped_log.replace", fail)
     run = start(f"{sleeper('a')} & until [ -e go ]; do sleep 0.01; done; yes")
     child = playground.process("a", "sleep")
     (project.root / "go").touch()
