@@ -18,7 +18,7 @@ from loopdeck.core.verify.proof import missing_for_done
 def drive(shift: Shift) -> Halt | None:
     """Returns what ended the drive, or None for a proven Done. No agent is left running."""
     halt = None
-    with shift.watch.keeping(shift.repository.pulse):
+    with shift.watch.keeping(shift.repository):
         try:
             _until_done(shift)
         except Exception as error:

@@ -58,6 +58,8 @@ def start(project: Project, order: Order) -> Iterator[Shift]:
         loop = _loop_for(supervisor, order, last)
         private = supervisor.store.read().notes.private
         repository.open(loop.id, "" if private else loop.task)
+        for kept in repository.leftovers:
+            record(project, LOOPDECK, "task", f"kept an earlier loop's unfinished work as {kept}")
         if last.loop != loop.id:
             shutil.rmtree(state.prompt_path(project, 0).parent, ignore_errors=True)
             last = Drive(loop=loop.id)

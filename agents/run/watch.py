@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from loopdeck.agents.run.git import Repository
 from loopdeck.agents.run.recorder import Recorder
 from loopdeck.core.drive.state import Ending
 from loopdeck.core.errors import LoopError, Refused, explain
@@ -95,9 +96,9 @@ class Watch:
             self._in_gates = False
 
     @contextmanager
-    def keeping(self, pulse: Callable[[], None]) -> Iterator[None]:
+    def keeping(self, repository: Repository) -> Iterator[None]:
         over = threading.Event()
-        thread = threading.Thread(target=self._keep, args=(over, pulse), daemon=True)
+        thread = threading.Thread(target=self._keep, args=(over, repository), daemon=True)
         thread.start()
         try:
             yield
@@ -105,20 +106,22 @@ class Watch:
             over.set()
             thread.join()
 
-    def _keep(self, over: threading.Event, pulse: Callable[[], None]) -> None:
+    def _keep(self, over: threading.Event, repository: Repository) -> None:
         last = time.monotonic()
         while not over.wait(_BEAT):
             passed, last = time.monotonic() - last, time.monotonic()
             try:
                 self._seconds += 0 if self._is_paused() or self.clock_held else passed
                 self._recorder.save()
-                pulse()
+                repository.pulse()
             except (LoopError, OSError) as error:
                 self.end(Halt(f"loopdeck cannot keep its records: {explain(error)}"))
             if self.seconds_left <= 0:
                 self.end(
                     Halt(f"the limit of {self.limits.minutes:g} minutes is up (limits.minutes)")
                 )
+            if self.halt:
+                repository.cancel()
             if self.halt and self._in_gates:
                 with suppress(Refused, OSError):
                     cancel_run(self._project)
