@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from loopdeck.core.drive.state import load_drive
+from loopdeck.core.drive.state import load_drive, output_path, prompt_path
 from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.live.state import HOOK_FAULT, read_live
 from loopdeck.core.loop.plan import Plan
@@ -36,10 +36,13 @@ class Feed:
         *,
         read_only: bool = False,
         installed: Callable[[], tuple[str, ...]] = tuple,
+        driver_runs: Callable[[], bool] | None = None,
     ) -> None:
         self.project = project
         self.read_only = read_only
         self._installed = installed
+        self._driver_runs = driver_runs
+        self.opened_turn: int | None = None  # one to read whole; any thread may set it
         self.store = Store(project)
         self.view = View(project)
         self._journal = JournalReader(project)
@@ -49,6 +52,8 @@ class Feed:
         self._runs: tuple[runs.Run, ...] = ()
         self._runs_from: files.Signature = None
         self._followers: dict[tuple[int, float, int], LogFollower] = {}
+        self._outputs: dict[tuple[str, int], LogFollower] = {}
+        self._prompt_from: object = None
         self._survey = Survey()
         self._kept: object = None
         self._gates_from: object = None
@@ -68,7 +73,7 @@ class Feed:
     def look(self) -> View:
         """The view now: the same object as last time if nothing has changed."""
         self.glance()
-        self._update(checks=self._look_at_checks())
+        self._update(checks=self._look_at_checks(), **self._look_at_turns())
         if (lines := self._journal.read()) is not self._journal_lines:
             self._journal_lines, self._unjournalled = lines, []
             self._update(journal=lines)
@@ -182,9 +187,26 @@ class Feed:
         return {
             "live": live,
             "drive": load_drive(self.project, self.view.loop_id),
+            "own_driver": self._driver_runs and ("running" if self._driver_runs() else "ended"),
             "agents": presences(self.project, live),
             "hook_fault": fault.decode(errors="replace") if fault else None,
         }
+
+    def _look_at_turns(self) -> dict[str, Any]:
+        opened, loop_id = self.opened_turn, self.view.loop_id
+        numbers = {turn.number for turn in self.view.current_turns}
+        self._outputs = {
+            (loop_id, n): self._outputs.get((loop_id, n))
+            or LogFollower(output_path(self.project, n))
+            for n in (numbers if opened is None else {*numbers, opened})
+        }
+        parts: dict[str, Any] = {"outputs": {n: f.read() for (_, n), f in self._outputs.items()}}
+        path = None if opened is None else prompt_path(self.project, opened)
+        if (source := path and (path, files.signature(path))) != self._prompt_from:
+            self._prompt_from, parts["prompt"] = source, None
+            with suppress(OSError):
+                parts["prompt"] = path and path.read_text("utf-8", errors="replace")
+        return parts
 
     def _look_at_runs(self) -> tuple[runs.Run, ...]:
         source = files.signature(self.project.run_history)

@@ -1,13 +1,14 @@
 """Everything there is to show about a project at one moment. Immutable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
-from loopdeck.core.drive.state import Drive
+from loopdeck.core.drive.state import AgentTurn, Drive
 from loopdeck.core.errors import Refused
 from loopdeck.core.live.edit_gate import Policy
-from loopdeck.core.live.state import Live
+from loopdeck.core.live.state import GONE, Live
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase
@@ -57,6 +58,9 @@ class View:
     gates: GatePlan | None = None  # None until they have been looked for
     gates_fault: str | None = None
     drive: Drive | None = None  # if `loopdeck run` has worked on this loop
+    own_driver: Literal["running", "ended"] | None = None  # if it opened this dashboard
+    outputs: Mapping[int, Log] = field(default_factory=dict)  # of the current and opened turns
+    prompt: str | None = None  # of the opened turn
     runs: Sequence[Run] = ()  # this loop's, oldest first
     checks: Sequence[ShownCheck] = ()  # the latest result of each
     survey: Survey = field(default_factory=Survey)
@@ -85,6 +89,44 @@ class View:
     @property
     def driven(self) -> bool:
         return self.drive is not None and self.drive.ending is None
+
+    @property
+    def held(self) -> bool:
+        """Whether there is a stop, a pause, a handoff or a blocker to lift."""
+        return bool(
+            self.stop or self.pause or self.live.handoff or (self.loop and self.loop.blocker)
+        )
+
+    @property
+    def unfinished(self) -> bool:
+        return self.loop is not None and self.loop.phase is not LoopPhase.DONE
+
+    @property
+    def restartable(self) -> bool:
+        return self.own_driver == "ended" and self.unfinished and not self.driven
+
+    @property
+    def awaits_approval(self) -> bool:
+        # The phase moves a moment before the driver notices.
+        in_plan = self.loop is not None and self.loop.phase is LoopPhase.PLAN
+        return (
+            in_plan and self.drive is not None and self.driven and self.drive.waiting == "approval"
+        )
+
+    @cached_property
+    def current_turns(self) -> list[AgentTurn]:
+        """Those that run, or between turns the last one."""
+        if self.drive is None or not self.driven:
+            return []
+        return self.drive.running_turns or list(self.drive.turns[-1:])
+
+    @property
+    def other_agents(self) -> Sequence[Presence]:
+        """Those that the drive does not speak for. Its own come and go with every turn."""
+        if self.drive is None or not self.driven:
+            return self.agents
+        own = {self.drive.agent, *(turn.agent for turn in self.drive.turns)}
+        return [agent for agent in self.agents if agent.state != GONE and agent.name not in own]
 
     @property
     def run(self) -> Run | None:

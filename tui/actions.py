@@ -13,7 +13,15 @@ def _needs_loop(view: View) -> str | None:
     return None if view.loop else "There is no loop yet. Press n to start one."
 
 
+def _cannot_move(view: View) -> str | None:
+    if view.driven:
+        return "`loopdeck run` moves the phases of this loop. Press p to pause it, or X to stop it."
+    return _needs_loop(view)
+
+
 def _cannot_advance(view: View) -> str | None:
+    if view.driven and not view.awaits_approval:
+        return _cannot_move(view)
     if view.loop is None or not view.loop.started or view.fault:
         return view.fault and f"{view.fault}."
     try:
@@ -28,8 +36,9 @@ def _cannot_verify(view: View) -> str | None:
 
 
 def _cannot_resume(view: View) -> str | None:
-    held = view.stop or view.pause or view.live.handoff or (view.loop and view.loop.blocker)
-    return None if held else "Nothing to resume: the loop is not stopped, paused or blocked."
+    if view.held or view.restartable:
+        return None
+    return "Nothing to resume: the loop is not stopped, paused or blocked."
 
 
 def _cannot_pause(view: View) -> str | None:
@@ -92,7 +101,14 @@ def _look(id: str, keys: str, help: str, group: str, footer: str = "") -> Action
 ACTIONS = {
     action.id: action
     for action in (
-        _change("advance", "n", "Next phase, or start a loop", LOOP, "next phase", _cannot_advance),
+        _change(
+            "advance",
+            "n",
+            "Next phase, approve, or start a loop",
+            LOOP,
+            "next phase",
+            _cannot_advance,
+        ),
         _change("add_task", "a", "Add a task", LOOP, "add task"),
         _change("verify", "v", "Run the gates; again to cancel", LOOP, "verify", _cannot_verify),
         _change("verify_one", "V", "Rerun the selected gate alone", LOOP, obstacle=_cannot_verify),
@@ -105,8 +121,10 @@ ACTIONS = {
         _change("pause", "p", "Pause the agent at its next step", LOOP, "pause", _cannot_pause),
         _change("steer", "s", "Tell the agent something", LOOP, "steer", lambda view: None),
         _change("mark_task", "m", "Mark or remove the selected task", LOOP),
-        _change("jump", "P", "Jump to a phase", LOOP),
-        _change("new_loop", "N", "Start a new loop, archiving this one", LOOP),
+        _change("jump", "P", "Jump to a phase", LOOP, obstacle=_cannot_move),
+        _change(
+            "new_loop", "N", "Start a new loop, archiving this one", LOOP, obstacle=_cannot_move
+        ),
         _change("name_loop", "L", "Name the loop", LOOP),
         _change("restore", "R", "Restore the last good state", LOOP, obstacle=_cannot_restore),
         _change("confirm", "c", "Confirm the issue", TRIAGE),
@@ -116,7 +134,7 @@ ACTIONS = {
         _change("toggle_fixed", "F", "Mark it fixed, or reopen it", TRIAGE),
         _look("sort", "o", "Sort the issues by the next column", TRIAGE),
         _change("edit", "e", "Open the location in $EDITOR", TRIAGE, obstacle=lambda view: None),
-        _look("details", "enter", "Details, or a gate's whole log", LOOK, "details"),
+        _look("details", "enter", "Details, or a gate's or a turn's log", LOOK, "details"),
         _look("filter", "slash", "Filter the focused panel", LOOK, "filter"),
         _look("back", "escape", "Clear the filter, close, unzoom", LOOK),
         _look("next_panel", "tab", "Focus the next panel", LOOK),
@@ -127,7 +145,9 @@ ACTIONS = {
         _look("show_activity", "4", "Focus the activity", LOOK),
         _look("zoom", "z", "Zoom the focused panel", LOOK, "zoom"),
         _look("history", "H", "Show the history of the gates", LOOK),
-        _look("diagnose", "D", "Show what is left, and a handoff's log", LOOK),
+        _look("turns", "T", "List the agent's turns in a run", LOOK, "turns"),
+        _look("prompt", "w", "Show what the agent was told in a turn", LOOK),
+        _look("diagnose", "D", "Show what is left, the design, a handoff", LOOK),
         _look("down", "j down", "Down", MOVE),
         _look("up", "k up", "Up", MOVE),
         _look("page_down", "pagedown ctrl+d", "A page down", MOVE),
@@ -140,6 +160,6 @@ ACTIONS = {
         _look("theme", "t", "Next theme", APP),
         _look("palette", "ctrl+p", "Command palette", APP),
         _look("help", "question_mark", "Help", APP, "help"),
-        _look("quit", "q ctrl+c", "Quit; the agent keeps going", APP, "quit"),
+        _look("quit", "q ctrl+c", "Quit; asks first if it drives a run", APP, "quit"),
     )
 }

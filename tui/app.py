@@ -73,7 +73,13 @@ class Dashboard(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self.read_only = read_only
         self.driver = driver
-        self.feed = Feed(project, read_only=read_only, installed=partial(_installed, project))
+        self.leaving = False  # the driver is being stopped or detached
+        self.feed = Feed(
+            project,
+            read_only=read_only,
+            installed=partial(_installed, project),
+            driver_runs=(lambda: driver.running) if driver else None,
+        )
         self.view = self.feed.look()
         self.watcher = Watcher(self.feed, self._deliver)
         badge = badge or ("read-only" if read_only else "")
@@ -104,8 +110,13 @@ class Dashboard(App[None], inherit_bindings=False):
     # Views
 
     def on_mount(self) -> None:
-        self.set_interval(1, self.deck.tick)
+        self.set_interval(1, self._tick)
         self._spinner = self.set_interval(0.1, self.deck.tick, pause=not self.view.verifying)
+
+    def _tick(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, Stage):
+                screen.tick()
 
     def on_ready(self) -> None:
         self._when_ready()
@@ -175,7 +186,9 @@ class Dashboard(App[None], inherit_bindings=False):
         await self.action_do(message.action.id)
 
     async def on_panel_clicked(self, message: Panel.Clicked) -> None:
-        if message.panel in self.deck.panels:
+        if message.panel is self.deck.agent and not self.deck.typing:
+            await self.action_do("diagnose" if self.view.awaits_approval else "turns")
+        elif message.panel in self.deck.panels:
             if self.deck.typing:
                 await self.deck.end_filter(keep=True)
             self.deck.focus_panel(self.deck.panels.index(message.panel))

@@ -1,12 +1,15 @@
 """Bands across the dashboard for what must be seen from across a room."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
-from loopdeck.core.live.state import PERMISSION
+from loopdeck.core.clock import Clock
+from loopdeck.core.drive.state import Drive
+from loopdeck.core.live.state import GONE, PERMISSION
 from loopdeck.core.loop.machine import AutonomousLoop
-from loopdeck.core.loop.vocabulary import LoopPhase
-from loopdeck.core.text import count
+from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase
+from loopdeck.core.text import count, some
 from loopdeck.core.verify.proof import Proof, explain_proof, unfinished
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
@@ -20,7 +23,7 @@ class Notice(NamedTuple):
     way_out: str = ""
 
 
-def notices(view: View) -> list[Notice]:
+def notices(view: View, clock: Clock) -> list[Notice]:
     """The most urgent first."""
     found, loop = [], view.loop
     if view.stop is not None:
@@ -31,6 +34,7 @@ def notices(view: View) -> list[Notice]:
         found.append(Notice("warning", "! BLOCKED", loop.blocker, "r clears"))
     if view.stop is None:
         found += _agent_notices(view)
+        found += _drive_notices(view.drive, view, clock) if view.drive else ()
     if view.fault and loop:
         text = f"{view.fault}. This is the last good state."
         found.append(Notice("warning", "! BROKEN FILE", text, "R restores it"))
@@ -43,7 +47,12 @@ def notices(view: View) -> list[Notice]:
             Notice("warning", f"⚠ {'ALERT' if len(alerts) == 1 else 'ALERTS'}", text, "A reviews")
         )
     if loop and loop.phase is LoopPhase.DONE and view.proof and view.stop is None:
-        found.append(_done(loop, view.proof, view))
+        done = _done(loop, view.proof, view)
+        if view.drive and view.drive.branch:
+            done = done._replace(
+                text=f"On the branch {view.drive.branch}. {done.text[:1].upper()}{done.text[1:]}"
+            )
+        found.append(done)
     return found
 
 
@@ -60,6 +69,45 @@ def _agent_notices(view: View) -> Iterator[Notice]:
         yield Notice("warning", "! HOOK FAULT", view.hook_fault)
 
 
+def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
+    if view.loop is None or not view.unfinished:
+        return
+    waiting = drive.waiting if view.driven else None
+    if view.awaits_approval:
+        text = f"Read the plan of {count(len(view.loop.tasks), 'task')}; a and m edit it."
+        yield Notice("accent", "? APPROVAL", text, "n approves")
+    elif waiting == "context":
+        unclear = (i for i in view.loop.issues if i.verdict is IssueVerdict.NEEDS_CONTEXT)
+        if numbers := [f"#{issue.number}" for issue in unclear if not issue.fixed]:
+            text = f"The run waits for your verdict on {some(numbers)}."
+            yield Notice("accent", "? VERDICT", text, "3, then c, f or d")
+    elif waiting == "rate_limit":
+        left = ceil(drive.until - clock.now())
+        when = (
+            f"in {_countdown(left)}, at {clock.format(drive.until, '%H:%M')}" if left > 0 else "now"
+        )
+        yield Notice("info", "… RATE LIMIT", f"The run goes on {when}.")
+    elif drive.ending and not view.held and view.own_driver != "running":
+        way_on, key = "`loopdeck run` resumes it.", "r resumes" * view.restartable
+        if drive.ending == "interrupted":
+            yield Notice("warning", "■ INTERRUPTED", f"The run was cut short. {way_on}", key)
+        elif all(agent.state == GONE for agent in view.agents):
+            yield Notice("info", "■ RUN ENDED", f"The loop is not done. {way_on}", key)
+    if drive.denials:
+        last, others = drive.denials[-1], len(drive.denials) - 1
+        more = f" (and {others:,} more)" if others else ""
+        yield Notice(
+            "warning", "! DENIED", f"{last.tool}{more}: {last.way_to_allow}", "D shows all"
+        )
+
+
+def _countdown(seconds: int) -> str:
+    minutes, rest = divmod(seconds, 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
+
+
 def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
     reasons = [] if proof is Proof.VERIFIED else [explain_proof(proof, view.survey)]
     missing = "; ".join([*reasons, *unfinished(loop)])
@@ -73,9 +121,9 @@ def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
 
 
 class Banner(Canvas):
-    def __init__(self, view: View) -> None:
+    def __init__(self, notices: list[Notice]) -> None:
         super().__init__()
-        self.notices = notices(view)
+        self.notices = notices
         self.roomy = False
 
     def rows_for(self, width: int) -> list[Row]:

@@ -125,15 +125,23 @@ class Controls:
         self.app.tell(said)
 
     async def resume(self) -> None:
-        loop = self.app.view.loop
-        if loop is None or not loop.at_iteration_limit():
-            self._quietly(Supervisor.resume)
+        view, driver = self.app.view, self.app.driver
+        loop = view.loop
+
+        def carry_on(supervisor: Supervisor, limit: int | None = None) -> str:
+            said = supervisor.resume(limit) if view.held else "resumed"
+            if driver and view.restartable and not driver.running:
+                driver.restart()
+            return said
+
+        if loop is None or not (view.held and loop.at_iteration_limit()):
+            self._quietly(carry_on)
             return
 
         async def submit(limit: str) -> None:
             if not re.fullmatch(r"[0-9]{1,9}", limit):
                 raise BadInput(f"The limit is a whole number, up to {MOST_ITERATIONS}.")
-            await self._change(lambda supervisor: supervisor.resume(int(limit)))
+            await self._change(partial(carry_on, limit=int(limit)))
 
         intro = f"All {loop.max_iterations} iterations are spent. Allow more?"
         fields = [Field("New limit", str(min(loop.iteration + 2, MOST_ITERATIONS)))]

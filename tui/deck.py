@@ -8,12 +8,13 @@ from textual.widget import Widget
 
 from loopdeck.core.clock import Clock
 from loopdeck.core.view import View
-from loopdeck.tui.arrangement import BATCHES, DETAILS, arrange_panels
+from loopdeck.tui.arrangement import ACTIVITY, BATCHES, DETAILS, ISSUES, arrange_panels
 from loopdeck.tui.banner import Banner, notices
 from loopdeck.tui.footer import Footer
 from loopdeck.tui.masthead import Masthead
 from loopdeck.tui.panel import Panel, ViewPanel
 from loopdeck.tui.panels.activity import Activity
+from loopdeck.tui.panels.agent import AgentOutput
 from loopdeck.tui.panels.batches import BatchTree
 from loopdeck.tui.panels.gates import GateList
 from loopdeck.tui.panels.issues import IssueTable
@@ -28,20 +29,22 @@ class Deck(Stage):
     def __init__(self, view: View, clock: Clock, *, read_only: bool, badge: str) -> None:
         self.view, self.clock = view, clock
         self.masthead = Masthead(view, clock, badge)
-        self.banner = Banner(view)
+        self.banner = Banner(notices(view, clock))
         self.batches = BatchTree("1", view, clock)
         self.gates = GateList("2", view, clock)
         self.issues = IssueTable("3", view, clock)
         self.activity = Activity("4", view, clock)
         self.panels: list[ViewPanel[Any]] = [self.batches, self.gates, self.issues, self.activity]
+        self.agent = AgentOutput("", view, clock)
         self.inspector = Page()
         self.welcome = Welcome(view, read_only=read_only)
         self.footer = Footer(view, read_only=read_only)
         self._others = (self.masthead, self.welcome, self.footer)
-        super().__init__(*self._others, self.banner, *self.panels, self.inspector)
+        super().__init__(*self._others, self.banner, *self.panels, self.agent, self.inspector)
         self.current = BATCHES
         self.zoomed = False
         self._inspecting = self._alone = False
+        self._lent: int | None = None
         self.batches.active = True
         for panel in self.panels:
             panel.take(view)
@@ -69,14 +72,23 @@ class Deck(Stage):
         if not was_inspecting:
             self.selection_changed()
         widgets: list[Widget] = [*self.panels, self.inspector]
+        self._lent = self._place_to_lend()
+        if self._lent is not None:
+            lender, widgets[self._lent] = self.panels[self._lent], self.agent
+            self.agent.displaced = (lender.key, lender.NAME.lower())
         return {**regions, **{widgets[n]: at for n, at in panels.items()}, self.footer: foot}
+
+    def _place_to_lend(self) -> int | None:
+        """The panel whose place the agent's output takes, until that panel is asked for."""
+        place = ACTIVITY if self.view.loop and self.view.loop.issues else ISSUES
+        return place if self.agent.has_news and place != self.current else None
 
     def show(self, view: View) -> None:
         before, self.view = self.view, view
         came_alive = (before.loop is None) != (view.loop is None)
-        if (fresh := notices(view)) != self.banner.notices or came_alive:
-            self.banner.notices = fresh
-            self.banner.redraw()
+        self.agent.show(view)
+        self._renew_banner()
+        if came_alive or self._lent != self._place_to_lend():
             self.board.rearrange()
         for widget in self._others:
             widget.view = view
@@ -85,7 +97,16 @@ class Deck(Stage):
             panel.show(view)
         self.selection_changed()
 
+    def _renew_banner(self) -> None:
+        if (fresh := notices(self.view, self.clock)) != self.banner.notices:
+            self.banner.notices = fresh
+            self.banner.redraw()
+            self.board.rearrange()
+
     def tick(self) -> None:
+        if self.view.driven:
+            self._renew_banner()
+            self.agent.redraw()
         self.masthead.redraw()
         self.gates.redraw()
 
@@ -94,7 +115,7 @@ class Deck(Stage):
         for panel in self.panels:
             panel.active = panel is self.panel
             panel.redraw()
-        if self._alone:
+        if self._alone or self._lent != self._place_to_lend():
             self.board.rearrange()
 
     def toggle_zoom(self) -> None:

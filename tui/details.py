@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from loopdeck.core.clock import Clock, moment_of
+from loopdeck.core.drive.state import Drive
 from loopdeck.core.live.state import Handoff
 from loopdeck.core.loop.location import Location
 from loopdeck.core.loop.plan import Plan
@@ -19,6 +20,7 @@ from loopdeck.tui.panel import Panel
 from loopdeck.tui.panels.activity import Activity, speaker
 from loopdeck.tui.panels.gates import GateList, GateRow
 from loopdeck.tui.rows import Row, fit, on, paragraph
+from loopdeck.tui.turn_rows import turn_mark, turn_result, turn_time
 
 Details = tuple[str, Callable[[int], list[Row]]]  # a heading, and the rows at a width
 
@@ -38,7 +40,7 @@ def describe_selection(panel: Panel[Any], view: View, clock: Clock) -> Details:
 def describe(subject: LoopTask | Issue, view: View) -> Details:
     if isinstance(subject, LoopTask):
         assert view.plan is not None
-        return f"Task {subject.id}", partial(_task, subject, view.plan)
+        return f"Task {subject.id}", partial(_task, subject, view.plan, view.drive)
     location = Location.parse(subject.location)
     source = location.excerpt(view.project.root)
     return f"Issue #{subject.number}", partial(_issue, subject, source, location.line)
@@ -59,6 +61,7 @@ def describe_loop(view: View) -> Details:
         "Diagnostic",
         lambda width: (
             _handoff(view.live.handoff, width)
+            + (_drive(view.drive, width) if view.drive else [])
             + [
                 row
                 for line in lines.splitlines()
@@ -81,16 +84,32 @@ def _handoff(handoff: Handoff | None, width: int) -> list[Row]:
     return [*paragraph(f"Handed off: {handoff.why}", "warning bold", width), *log, []]
 
 
+def _drive(drive: Drive, width: int) -> list[Row]:
+    denials = (
+        row
+        for denial in drive.denials[-_MOST_LISTED:]
+        for text, style in ((denial.tool, "warning"), (denial.way_to_allow, ""))
+        for row in paragraph(text, style, width)
+    )
+    rows = [
+        *_section("Denied to the agent", denials),
+        *_section("Design", paragraph(drive.design, "", width)),
+    ]
+    return [*rows[1:], []] if rows else []
+
+
 def _section(title: str, rows: Iterable[Row]) -> list[Row]:
     rows = list(rows)
     return [[], [(title, "accent bold")], *rows] if rows else []
 
 
-def _task(task: LoopTask, plan: Plan, width: int) -> list[Row]:
+def _task(task: LoopTask, plan: Plan, drive: Drive | None, width: int) -> list[Row]:
     mark, style = STATUS[task.status]
     state: Row = [(f"{mark} {task.status}", f"{style} bold")]
     if task.commit_hash:
         state.append((f"  commit {task.commit_hash[:12]}", "muted"))
+    if drive and task.id in drive.by_task:
+        state.append((f"  {drive.by_task[task.id].describe()}", "muted"))
     rows = [*paragraph(task.description, "bold", width), state]
     if task.status is TaskStatus.PENDING or task.id in plan.faults:
         obstacle = plan.obstacle(task)
@@ -116,6 +135,7 @@ def _task(task: LoopTask, plan: Plan, width: int) -> list[Row]:
     ]
     return [
         *rows,
+        *_section("Turns", _turns(task, drive, width) if drive else ()),
         *_section("Waits for", _tasks(task.depends_on, plan)),
         *_section("Unblocks", _tasks(plan.dependents.get(task.id, []), plan)),
         *_section("Collides with", collisions),
@@ -123,6 +143,14 @@ def _task(task: LoopTask, plan: Plan, width: int) -> list[Row]:
         *_section("Edited, though not declared", undeclared),
         *_section("Done when", paragraph(task.verification, "", width)),
     ]
+
+
+def _turns(task: LoopTask, drive: Drive, width: int) -> Iterable[Row]:
+    for turn in [turn for turn in drive.turns if turn.task == task.id][-_MOST_LISTED:]:
+        time = "" if turn.ended is None else turn_time(turn, drive, turn.ended)
+        facts = " · ".join(filter(None, (turn.agent, time, turn.usage.describe())))
+        yield [turn_mark(turn, drive), (f" turn {turn.number}  ", ""), (facts, "muted")]
+        yield from ([("  ", ""), *row] for row in paragraph(*turn_result(turn, drive), width - 2))
 
 
 def _tasks(ids: Sequence[str], plan: Plan) -> Iterable[Row]:

@@ -15,6 +15,7 @@ _LEAST_NEEDED_FIRST = (
     "add_task",
     "quit",
     "steer",
+    "turns",
     "pause",
     "verify",
     "advance",
@@ -48,7 +49,12 @@ class Footer(Canvas):
         if action.id == "resume":
             return action.obstacle(self.view) is None
         if action.id in ("pause", "steer"):
-            return bool(self.view.live.sessions) and action.obstacle(self.view) is None
+            reachable = bool(self.view.live.sessions) or self.view.driven
+            return reachable and action.obstacle(self.view) is None
+        if action.id == "turns":
+            return bool(self.view.drive and self.view.drive.turns)
+        if action.id == "advance" and self.view.driven:
+            return self.view.awaits_approval
         return self.view.loop is not None or action.id in ("advance", "stop", "help", "quit")
 
     def _entry(self, action: Action) -> Row:
@@ -57,6 +63,8 @@ class Footer(Canvas):
             label = "cancel gates"
         if action.id == "advance" and not (self.view.loop and self.view.loop.started):
             label = "start a loop"
+        if action.id == "advance" and self.view.awaits_approval:
+            label = "approve plan"
         usable = action.obstacle(self.view) is None
         key_style = (
             "muted" if not usable else "error bold" if action.id == "stop" else "accent bold"

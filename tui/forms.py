@@ -101,8 +101,13 @@ class Form(Dialog):
 class Menu(Dialog):
     """Each choice has a key of its own."""
 
-    def __init__(self, title: str, choices: dict[str, tuple[str, Callable[[], object]]]) -> None:
-        super().__init__(title, "esc cancels")
+    def __init__(
+        self,
+        title: str,
+        choices: dict[str, tuple[str, Callable[[], object]]],
+        hint: str = "esc cancels",
+    ) -> None:
+        super().__init__(title, hint)
         self._choices = choices
 
     def compose(self) -> ComposeResult:
@@ -111,7 +116,11 @@ class Menu(Dialog):
                 yield Label(Content.assemble((f"{key}  ", "bold $primary"), text(label)))
 
     def on_key(self, event: Key) -> None:
-        if self.is_active and (choice := self._choices.get(event.character or "")):
+        if event.character in self._choices:
             event.stop()
+            self.action_choose(event.character)
+
+    def action_choose(self, key: str) -> None:
+        if self.is_active:
             self.dismiss()
-            choice[1]()
+            self._choices[key][1]()

@@ -1,6 +1,7 @@
 """The top of the dashboard: the goal, the agent, and the pipeline of phases."""
 
 from loopdeck.core.clock import Clock
+from loopdeck.core.drive.state import Drive
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.pipeline import Standing, standings
 from loopdeck.core.loop.vocabulary import LoopPhase
@@ -9,6 +10,7 @@ from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.marks import agent_mark
 from loopdeck.tui.rows import Row, first_fitting, fit, on, spread, width_of
+from loopdeck.tui.turn_rows import terse_usage
 
 _MARKS = {
     Standing.PASSED: ("✓", "success", ""),
@@ -50,27 +52,55 @@ class Masthead(Canvas):
                 (self.badge if width >= 110 else self.badge.partition(":")[0], "warning"),
                 ("  ", ""),
             ]
-        facts += self._agents(width // 2)
-        if width >= 70:
-            facts += self._checkout()
+        drive = self._drive(view.drive, width // 2 - width_of(facts)) if view.drive else []
+        facts += [*self._agents(width // 2 - width_of(drive)), *drive]
+        checkout = self._checkout()
+        # Beside a drive, the checkout gives way to the goal.
+        needed = width_of([*brand, goal, *facts, *checkout]) + 2
+        if width >= 70 and (not drive or needed <= width):
+            facts += checkout
         if facts:
             facts[-1] = (facts[-1][0][:-1], facts[-1][1])
         return spread([*brand, (" ", ""), goal], facts, width)
 
+    def _drive(self, drive: Drive, room: int) -> Row:
+        """Who works on what, while it lasts, and what all of it has cost."""
+        spent = drive.usage.describe()
+        long: Row = [(f"{spent}  ", "")] if spent else []
+        short: Row = [(f"{terse_usage(drive.usage)}  ", "")] if spent else []
+        if drive.ending:
+            return first_fitting(room // 2, long, short)
+        turns = drive.running_turns
+        mark = (
+            ("● ", "success") if turns else ("◆ ", "accent") if drive.waiting else ("○ ", "muted")
+        )
+        name: Row = [mark, (shorten(drive.agent, 16), "")]
+        idle = "waiting" if drive.waiting else self.view.pause or "between turns"
+        subjects = ", ".join(turn.subject for turn in turns)
+        doing: Row = [(f" on {subjects}  " if turns else f" {idle}  ", "muted")]
+        tally: Row = [(f" ×{len(turns)}  " if len(turns) > 1 else "  ", "muted")]
+        return first_fitting(
+            room,
+            [*name, *doing, *long],
+            [*name, *doing, *short],
+            [*name, *tally, *short],
+            [*name, *tally],
+        )
+
     def _agents(self, room: int) -> Row:
         view, now = self.view, self.clock.now()
-        long, short = Row(), Row()
-        for agent in view.agents:
+        long, short, agents = Row(), Row(), view.other_agents
+        for agent in agents:
             mark, style = agent_mark(agent, now)
             name: Row = [(f"{mark} ", style), (agent.name, "")]
             long += [*name, (f" {agent.describe(now)}  ", "muted" if style == "success" else style)]
             short += [*name, ("  ", "")]
-        if unseen := [] if view.agents else view.unseen_agents:
+        if unseen := [] if agents or view.drive else view.unseen_agents:
             short = [(f"○ {', '.join(unseen)} not seen  ", "muted")]
             long = [(f"○ {', '.join(unseen)} installed, not seen working  ", "muted")]
         if queued := sum(message.said for message in view.live.queued()):
             long, short = ([(f"» {queued} queued  ", "info"), *row] for row in (long, short))
-        tally: Row = [(f"● {len(view.agents)}  ", "success")] if view.agents else []
+        tally: Row = [(f"● {len(agents)}  ", "success")] if agents else []
         return first_fitting(room, long, short, tally)
 
     def _checkout(self) -> Row:

@@ -4,7 +4,9 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
+from loopdeck.core.drive.state import AgentTurn, Drive
 from loopdeck.core.errors import Refused
+from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.view import ShownCheck
 from loopdeck.themes import theme_names
 from loopdeck.tui.arrangement import ACTIVITY, BATCHES, GATES, ISSUES
@@ -89,21 +91,26 @@ class Navigation:
 
     # Sheets
 
-    def _close_sheet(self) -> bool:
+    def _close_sheet(self, next_turn: int | None = None) -> bool:
+        self.app.feed.opened_turn = next_turn
         if is_open := self.app.stage is not self.app.deck:
             self.app.pop_screen()
         return is_open
 
-    async def _open(self, sheet: "Sheet") -> None:
-        self._close_sheet()
+    async def _open(self, sheet: "Sheet", turn: int | None = None) -> None:
+        self._close_sheet(turn)
         await self.app.push_screen(sheet)
         sheet.show(self.app.view)
 
     async def details(self) -> None:
         from loopdeck.tui.details import describe_selection
         from loopdeck.tui.sheets import HistorySheet, LogSheet, SubjectSheet, TextSheet
+        from loopdeck.tui.turn_sheets import TurnsSheet
 
         view = self.app.view
+        if isinstance(self.app.stage, TurnsSheet):
+            await self._open_turn(prompt=False)
+            return
         if isinstance(sheet := self.app.stage, HistorySheet) and sheet.page.selected:
             shown = ShownCheck.most_telling(view.project, sheet.page.selected)
             await self._open(LogSheet(shown, view, live=False))
@@ -130,6 +137,46 @@ class Navigation:
         if not self.app.view.runs:
             raise Refused("The gates have not been run in this loop.")
         await self._open(HistorySheet(self.app.deck.clock))
+
+    def _turn_in_question(self) -> tuple[AgentTurn, Drive]:
+        """The one that is open or selected, else the selected task's latest, else the latest."""
+        from loopdeck.tui.turn_sheets import TurnSheet, TurnsSheet
+
+        stage, drive = self.app.stage, self.app.view.drive
+        if drive is None or not drive.turns:
+            raise Refused("There are no turns: `loopdeck run` has not started an agent here.")
+        if isinstance(stage, TurnSheet):
+            return stage.turn, drive
+        if isinstance(stage, TurnsSheet):
+            if stage.page.selected is None:
+                raise Refused("There is nothing here to show.")
+            return stage.page.selected, drive
+        task = stage.panel.subject
+        own = [turn for turn in drive.turns if isinstance(task, LoopTask) and turn.task == task.id]
+        return (own or drive.turns)[-1], drive
+
+    async def turns(self) -> None:
+        from loopdeck.tui.turn_sheets import TurnsSheet
+
+        if isinstance(self.app.stage, TurnsSheet):
+            self._close_sheet()
+            return
+        turn, drive = self._turn_in_question()
+        await self._open(TurnsSheet(drive, turn.number, self.app.deck.clock))
+
+    async def prompt(self) -> None:
+        from loopdeck.tui.turn_sheets import PromptSheet
+
+        await self._open_turn(prompt=not isinstance(self.app.stage, PromptSheet))
+
+    async def _open_turn(self, *, prompt: bool) -> None:
+        from loopdeck.tui.turn_sheets import OutputSheet, PromptSheet
+
+        app, (turn, _) = self.app, self._turn_in_question()
+        app.feed.opened_turn = turn.number
+        await app.look_again()
+        sheet = PromptSheet(turn) if prompt else OutputSheet(turn, app.view, app.deck.clock)
+        await self._open(sheet, turn.number)
 
     async def diagnose(self) -> None:
         from loopdeck.tui.details import describe_loop
@@ -169,6 +216,12 @@ class Navigation:
 
         await self.app.push_screen(CommandPalette([ActionProvider], placeholder="Find an action"))
 
-    def quit(self) -> None:
-        if not self._close_sheet():
+    async def quit(self) -> None:
+        if self._close_sheet() or self.app.leaving:
+            return
+        if (driver := self.app.driver) and driver.running:
+            from loopdeck.tui.quitting import QuitMenu
+
+            await self.app.push_screen(QuitMenu(self.app, driver))
+        else:
             self.app.exit()

@@ -56,6 +56,9 @@ class Panel(Canvas, Generic[Item]):
     def shows_cursor(self) -> bool:
         return self.HAS_CURSOR
 
+    def shows_hints(self) -> bool:
+        return self.active
+
     def draw_item(self, item: Item, width: int) -> Row:
         raise NotImplementedError
 
@@ -186,7 +189,9 @@ class Panel(Canvas, Generic[Item]):
 
     def _foot(self, width: int) -> tuple[Row, Row]:
         left: Row = [(f" / {self.query_text} ", "warning")] if self.query_text else []
-        hints = [[(" ", ""), *hint, (" ", "")] for hint in self.hints() if hint and self.active]
+        hints = [
+            [(" ", ""), *hint, (" ", "")] for hint in self.hints() if hint and self.shows_hints()
+        ]
         return left, first_fitting(width - len(self.query_text) - 4 * bool(left), *hints, [])
 
     @staticmethod

@@ -34,6 +34,9 @@ class Stage(Screen[None]):
     def show(self, view: View) -> None:
         raise NotImplementedError
 
+    def tick(self) -> None:
+        """Time has passed."""
+
     def selection_changed(self) -> None:
         """The cursor may have moved to something else."""
 

@@ -89,7 +89,7 @@ def fresh(project):
         Supervisor(project).init("Add rate limiting to the API")
 
 
-def implementing(project):
+def planned(project):
     (project.root / "api").mkdir()
     (project.root / "api/bucket.py").write_text(BUCKET)
     (project.root / "check.sh").write_text(CHECK)
@@ -103,6 +103,11 @@ def implementing(project):
         agent.advance()
         for task in TASKS:
             agent.add_task(*task)
+
+
+def implementing(project):
+    planned(project)
+    agent = Supervisor(project, AGENT)
     with at(6):
         agent.advance()
     with at(9):

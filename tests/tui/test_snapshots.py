@@ -1,7 +1,7 @@
 import pytest
 
 from loopdeck.tui.app import Dashboard
-from support import scenes
+from support import driven_scenes, scenes
 
 SIZES = {"80x24": (80, 24), "wide": (140, 38)}
 STATES = [
@@ -9,14 +9,26 @@ STATES = [
     *("stale", "weakened", "forced", "hooked", "paused", "handed_off"),
     *("done_unverified", "broken", "broken_at_first", "faulty_plan", "hostile_text"),
 ]
+DRIVEN = [
+    "approval",
+    "one_turn",
+    "four_turns",
+    "needs_context",
+    "rate_limited",
+    "interrupted",
+    "driven_to_done",
+]
 
 
 @pytest.fixture
-def picture(snap_compare, project, monkeypatch):
+def picture(snap_compare, project, monkeypatch, request):
     monkeypatch.delenv("NO_COLOR", raising=False)
 
     def compare(state, size, keys=(), **options):
-        getattr(scenes, state)(project)
+        if state in DRIVEN:
+            request.addfinalizer(getattr(driven_scenes, state)(project).release)
+        else:
+            getattr(scenes, state)(project)
 
         async def settle(pilot):
             await pilot.app.caught_up()
@@ -61,6 +73,28 @@ def test_other_shapes(picture, size):
 )
 def test_over_the_dashboard(picture, name, state, keys):
     assert picture(state, (120, 34), keys)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("state", DRIVEN)
+def test_driven(picture, state, size):
+    assert picture(state, SIZES[size])
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "keys"),
+    [
+        ("turns", "four_turns", ["T"]),
+        ("output", "one_turn", ["T", "enter"]),
+        ("prompt", "one_turn", ["w"]),
+        ("task", "one_turn", ["enter"]),
+        ("denials", "rate_limited", ["D"]),
+        ("quit", "one_turn", ["q"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_over_a_driven_dashboard(picture, name, state, keys):
+    assert picture(state, SIZES["80x24"], keys, driver=driven_scenes.RecordingDriver())
 
 
 def test_read_only(picture):

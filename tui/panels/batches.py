@@ -10,12 +10,15 @@ from loopdeck.core.view import View
 from loopdeck.tui.marks import STATUS, Mark
 from loopdeck.tui.panel import Subject, ViewPanel, matches
 from loopdeck.tui.rows import Row, clip, first_fitting, fit, key_hint, meter, spread, width_of
+from loopdeck.tui.turn_rows import terse_usage
 
 Node = tuple[int, LoopTask | None]  # a batch's position, and one of its tasks or none
 
 WAITED_FOR, WAITING, COLLIDING = ("↑", "info"), ("↓", "accent"), ("⚠", "warning")
 _WIDEST_ID = 14
 _MOST_NAMED = 4
+_LEAST_OUTPUT = 14  # columns in which an agent's line still says something
+_WITH_USAGE = 60  # columns from which usage has a column of its own
 _TEXT_STYLES = {TaskStatus.DONE: "muted", TaskStatus.RUNNING: "bold", TaskStatus.FAILED: "error"}
 
 
@@ -141,18 +144,43 @@ class BatchTree(ViewPanel[Node]):
         ]
         text: Row = [(task.description, tie[1] if tie else _TEXT_STYLES.get(task.status, ""))]
         room = width - width_of(start)
-        commit: Row = [(task.commit_hash[:7], "muted")] if task.commit_hash and room > 48 else []
-        room -= 8 * bool(commit)
+        end, news = self._ending(task, room), self._news(task, room)
+        room -= width_of(end)
 
         column = min(self._text_width, room * 3 // 5) + 2
         versions = self._annotations(position, task)
+        if news and task.id not in self.plan.faults:
+            taken = column if room - column >= _LEAST_OUTPUT else width_of(clip(text, room)) + 2
+            if (spare := room - taken) >= min(width_of(news), _LEAST_OUTPUT):
+                news = clip(news, spare)
+                taken = room - width_of(news) if task.status is TaskStatus.DONE else taken
+                return [*start, *fit([*fit(text, taken - 1), (" ", ""), *news], room), *end]
         notes = first_fitting(room - column, *versions)
         if width_of(notes) > room - column or room < 44:
             own = min(width_of(clip(text, room)) + 2, max(room // 2, 12))
             notes = first_fitting(room - own, *versions)
             column = max(room - width_of(notes), own)
         body = [*fit(text, column - 1), (" ", ""), *notes] if notes else text
-        return [*start, *fit(body, room), *([(" ", ""), *commit] if commit else [])]
+        return [*start, *fit(body, room), *end]
+
+    def _usage(self, task: LoopTask) -> str:
+        drive = self.view.drive
+        return terse_usage(drive.by_task[task.id]) if drive and task.id in drive.by_task else ""
+
+    def _ending(self, task: LoopTask, room: int) -> Row:
+        """The task's usage and its commit, as far as there is room."""
+        usage, commit = self._usage(task), (task.commit_hash or "")[:7]
+        if usage and room > _WITH_USAGE:
+            return [(f" {usage}  {commit:<7}", "muted")]
+        return [(" ", ""), (commit, "muted")] if commit and room > 48 else []
+
+    def _news(self, task: LoopTask, room: int) -> Row:
+        """What says more than its ties do: its agent's last line, or in the end its usage."""
+        for turn in self.view.current_turns:
+            if turn.task == task.id and turn.ended is None and turn.last_line:
+                return [(turn.last_line, "info")]
+        usage = self._usage(task) if task.status is TaskStatus.DONE and room <= _WITH_USAGE else ""
+        return [(usage, "muted")] if usage else []
 
     def _annotations(self, position: int, task: LoopTask) -> list[Row]:
         """What follows a task's description, in ever shorter versions."""

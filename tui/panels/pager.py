@@ -1,4 +1,4 @@
-"""Panels to read: a page of prose, and a gate's whole log."""
+"""Panels to read: a page of prose, and a whole log."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from loopdeck.core.verify.logs import Log, plain
 from loopdeck.tui.log_lines import log_row
 from loopdeck.tui.panel import Panel, Subject, matches
-from loopdeck.tui.rows import Row, key_hints
+from loopdeck.tui.rows import Row, key_hints, wrap
 
 _PAN = 20  # columns
 
@@ -119,3 +119,43 @@ class LogPage(Panel[int]):
             row.append((text[skip:], style))
             skip = max(skip - len(text), 0)
         return row
+
+
+class ProsePage(LogPage):
+    """An agent's log. It writes in paragraphs, so they are wrapped, each of them once."""
+
+    def __init__(self, heading: str, root: Path) -> None:
+        super().__init__(heading, root)
+        self._source = Log([], 0, b"")
+        self._width = self._wrapped_lines = 0
+        self._wrapped: list[bytes] = []
+
+    def fill(self, title: Row, log: Log | None) -> None:
+        log = log or Log([], 0, b"")
+        if log.whole is not self._source.whole:
+            self._wrapped, self._wrapped_lines = [], 0
+        self._source = log
+        super().fill(title, self._wrap())
+
+    def _wrap(self) -> Log:
+        source, width, rows = self._source, self._width, self._wrapped
+        if not width:
+            return Log([], 0, b"")
+        for line in source.whole[self._wrapped_lines : source.length]:
+            short = len(line) <= width
+            rows += [line] if short else [part.encode() for part in wrap(plain(line), width)]
+        self._wrapped_lines = source.length
+        return Log(rows, len(rows), source.unfinished)
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        if width - 4 != self._width:
+            self._width, self._wrapped, self._wrapped_lines = width - 4, [], 0
+            self._log = self._wrap()
+            self.rebuild()
+        return super().draw(width, height)
+
+    def hints(self) -> list[Row]:
+        return [key_hints(("w", "prompt"), ("/", "search"), ("esc", "close"))]
+
+    def draw_item(self, item: int, width: int) -> Row:
+        return super().draw_item(item, width)[1:]  # a wrapped row has no number
