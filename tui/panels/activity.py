@@ -72,7 +72,7 @@ class Activity(ViewPanel[bytes]):
             style = "success" if " green" in event.text else "error" if " red" in event.text else ""
         return [
             (self.clock.format(moment_of(event.at), pattern).ljust(size), "muted"),
-            *fit([speaker(event)], 9 if self.view.live.sessions else 6),
+            *fit([speaker(event)], 9 if self.view.live.sessions or self.view.drive else 6),
             (event.text, style),
         ]
 
