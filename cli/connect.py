@@ -1,6 +1,7 @@
 """Commands that connect an agent to the project."""
 
 import gc
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -48,11 +49,13 @@ def uninstall(agent: str) -> None:
 @click.command(cls=Command)
 def mcp() -> None:
     """Serve the agent's commands as MCP tools, on stdio."""
+    from loopdeck.agents.hooks.events import RUN_VARIABLE
     from loopdeck.agents.mcp.server import serve
 
     gc.freeze()
     gc.enable()
-    serve(Project.find(start(), within_repository=True))
+    # Under `run`, it may be started in a worktree, and the project is the one above.
+    serve(Project.find(start(), within_repository=RUN_VARIABLE not in os.environ))
 
 
 def _report(headline: str, outcome: "Outcome") -> None:
