@@ -11,8 +11,9 @@ _LIMIT = re.compile(
     r"|\b(?:hit|reached|exceeded|exhausted) your (?:[\w-]+ ){0,2}(?:limit|quota|capacity)\b",
     re.IGNORECASE,
 )
+# What stands before those words in an error: nothing, a label, or the name of a program or module.
 _LEAD = re.compile(
-    r"[\W\d]*$|[\W\d]*(?:you|api|http)|.*(?:error|exception|fatal)\W*[:\]]|[\w./-]+: [\W\d]*$",
+    r"[\W\d]*(?:$|you|api|http)|.*(?:error|exception|fatal)\W*[:\]]|[\w./-]+(?:\.|: [\W\d]*)$",
     re.IGNORECASE,
 )
 _QUOTING = re.compile(r"assert|expect|\b(?:goal|task)\b", re.IGNORECASE)
