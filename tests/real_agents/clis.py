@@ -28,7 +28,7 @@ class Claude:
         return ["claude", "-p", prompt, *allowed]
 
     def write(self, name, line):
-        return Call("Write", {"file_path": str(PROJECT / name), "content": f"{line}\n"})
+        return Call("Write", {"file_path": name, "content": f"{line}\n"})
 
     def shell(self, command):
         return Call("Bash", {"command": command})
