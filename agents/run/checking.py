@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from loopdeck.agents.run.job import Job, message, work
+from loopdeck.agents.run.job import Job, drop, message, work
 from loopdeck.agents.run.prompting import MOST_ISSUES, how_to_check, listed
 from loopdeck.agents.run.shift import Shift
 from loopdeck.agents.run.watch import Halt
 from loopdeck.core import recovery
+from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.records import Issue
 from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.text import count, some
@@ -44,13 +45,19 @@ class Checking:
         shift = self._shift
         for _ in range(_MOST_RUNS):
             proof, survey = self._run_gates()
-            # A formatter, say. Files that a gate creates are left untracked.
-            gates = shift.repository.bench("the gates", apart=False)
-            if commit := gates.commit("Changes made by the gates"):
+            # A formatter, say.
+            if commit := shift.repository.commit_edits("the gates", "Changes made by the gates"):
                 shift.tell("task", f"committed what the gates changed, as {commit[:7]}")
-            if proof is not Proof.STALE and not (proof is Proof.VERIFIED and self._review()):
+            if proof is Proof.VERIFIED:
+                self._review()
+                with shift.supervisor() as supervisor, supervisor.edit() as draft:
+                    proof, survey = supervisor.examine(draft)
+            if proof is not Proof.STALE:
                 return proof, survey
-        raise Halt(f"the gates keep changing the project: {explain_proof(Proof.STALE, survey)}")
+        raise Halt(
+            f"the project keeps changing: {explain_proof(Proof.STALE, survey)}. "
+            "Have git ignore what is only a log or an output"
+        )
 
     def _run_gates(self) -> tuple[Proof, Survey]:
         shift = self._shift
@@ -71,17 +78,16 @@ class Checking:
                     )
             return supervisor.examine(draft)
 
-    def _review(self) -> bool:
-        """Have what is new reviewed. True if the reviewer changed something."""
+    def _review(self) -> None:
+        """Have what is new reviewed."""
         shift, repository = self._shift, self._shift.repository
         since = shift.recorder.drive.reviewed or repository.base
         if since == repository.head():
-            return False
+            return
         diff, known = repository.diff(since, _LONGEST_DIFF), listed(shift.loop().issues)
         prompt = shift.prompt("review", diff=diff, issues=known)
-        commit = work(shift, Job("review", "review", prompt, "Changes made during review")).commit
+        work(shift, Job("review", "review", prompt, "Changes made during review"))
         shift.recorder.set(reviewed=repository.head())
-        return commit is not None
 
     def revalidate(self) -> None:
         shift = self._shift
@@ -111,27 +117,57 @@ class Checking:
         if loop.at_iteration_limit():  # a fix could not be verified, so none is paid for
             limit = count(loop.max_iterations, "iteration")
             raise Halt(f"the limit of {limit} is spent (--max-iterations)")
-        # Failures of the gates often share a cause, so they share a turn.
-        if reproduced := [issue for issue in loop.confirmed_issues() if issue.reproducible]:
-            log = recovery.last_failure(shift.project, loop.id)[1]
-            if commit := self._fix(reproduced, log and f"# The end of the log\n\n{log}"):
-                shift.recorder.set(fixes=dict.fromkeys(_numbers(reproduced), commit))
-        for issue in loop.confirmed_issues():
-            if not issue.reproducible and issue in shift.loop().confirmed_issues():
-                commit = self._fix([issue])
-                with shift.supervisor() as supervisor:
-                    now = shift.loop().get_issue(issue.number)
-                    if now and (commit or now.fixed):  # the agent's word alone fixes nothing
-                        supervisor.mark_issue(issue.number, fixed=bool(commit), commit=commit)
+        begun = {bench.key for bench in shift.repository.unfinished()}
+        # What an interrupted fix has left in the checkout must not go into another's commit.
+        for subject, issues in sorted(fixes_due(loop).items(), key=lambda due: due[0] not in begun):
+            self._fix(subject, issues)
         shift.leave(LoopPhase.FIX)
 
-    def _fix(self, issues: Sequence[Issue], log: str = "") -> str | None:
-        shift, names = self._shift, _named(issues)
-        checking = how_to_check(shift.brief.policy.verifier, apart=False)
-        prompt = shift.prompt("fix", issues=listed(issues), log=log, checking=checking)
+    def _fix(self, subject: str, issues: Sequence[Issue]) -> None:
+        shift = self._shift
+        shift.watch.before_spending()
+        if not _numbers(issues) & _numbers(shift.loop().confirmed_issues()):
+            drop(shift, subject, subject)  # settled meanwhile, as during a pause
+            return
+        fixes, commit = shift.recorder.drive.fixes, shift.repository.commit_of(subject)
+        # Otherwise it has landed, and the last driver died before it could tell.
+        if commit != shift.repository.head() or commit in fixes.values():
+            commit = work(shift, self._job(subject, issues)).commit
+        if not issues[0].reproducible:
+            with shift.supervisor() as supervisor:
+                now = shift.loop().get_issue(issues[0].number)
+                if now and (commit or now.fixed):  # the agent's word alone fixes nothing
+                    supervisor.mark_issue(now.number, fixed=bool(commit), commit=commit)
+        if commit:
+            shift.recorder.set(fixes=fixes | dict.fromkeys(_numbers(issues), commit))
+
+    def _job(self, subject: str, issues: Sequence[Issue]) -> Job:
+        shift, log = self._shift, ""
+
+        def is_wanted() -> bool:
+            """The agent may say `fixed` before its work is committed, so only a verdict counts."""
+            now = map(shift.loop().get_issue, _numbers(issues))
+            return any(issue and issue.verdict is IssueVerdict.CONFIRMED for issue in now)
+
+        if issues[0].reproducible:
+            log = recovery.last_failure(shift.project, shift.loop().id)[1]
+        prompt = shift.prompt(
+            "fix",
+            issues=listed(issues),
+            log=log and f"# The end of the log\n\n{log}",
+            checking=how_to_check(shift.brief.policy.verifier, apart=False),
+        )
         # A host such as GitHub would take "Fix #3" to close an issue of its own.
         text = message("Fix", "; ".join(issue.description for issue in issues[:MOST_ISSUES]))
-        return work(shift, Job("fix", f"fix {names}", prompt, text)).commit
+        return Job("fix", subject, prompt, text, is_wanted=is_wanted)
+
+
+def fixes_due(loop: AutonomousLoop) -> dict[str, list[Issue]]:
+    """By subject. Failures of the gates often share a cause, so they share a turn."""
+    confirmed = loop.confirmed_issues()
+    reproduced = [issue for issue in confirmed if issue.reproducible]
+    groups = [reproduced, *([issue] for issue in confirmed if not issue.reproducible)]
+    return {f"fix {_named(group)}": group for group in groups if group}
 
 
 def _numbers(issues: Sequence[Issue]) -> set[int]:

@@ -46,12 +46,15 @@ def _until_done(shift: Shift) -> None:
     }
     while True:
         shift.watch.check()
+        shift.correct_tasks()
         if (loop := shift.loop()).blocker is not None:
             raise Halt(f"the loop is blocked: {loop.blocker}")
         if loop.phase is not LoopPhase.DONE:
             shift.phase = loop.phase
             steps[loop.phase]()
+            shift.phase = None  # it is over, so an interruption must not go back to it
             continue
+        shift.repository.require_committed()  # the proof is of the files, whatever git holds
         with shift.supervisor() as supervisor, supervisor.edit() as draft:
             if not missing_for_done(draft.loop, *supervisor.examine(draft)):
                 return
@@ -60,9 +63,12 @@ def _until_done(shift: Shift) -> None:
 
 def _wind_up(shift: Shift, halt: Halt) -> None:
     project, supervisor = shift.project, Supervisor(shift.project, LOOPDECK)
-    loop = supervisor.store.require()[0]
-    if loop.id != shift.recorder.drive.loop:
+    if supervisor.store.read_patiently().fault:  # the agent was ended halfway through a write
+        supervisor.restore()
+    if supervisor.store.require()[0].id != shift.recorder.drive.loop:
         return
+    shift.tally.correct(supervisor)
+    loop = supervisor.store.require()[0]
     for task in loop.tasks:
         if task.status is TaskStatus.RUNNING:
             supervisor.mark_task(task.id, TaskStatus.PENDING)

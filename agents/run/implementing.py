@@ -2,7 +2,7 @@
 
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from loopdeck.agents.run.job import Failed, Job, message, task_key, work
+from loopdeck.agents.run.job import Failed, Job, drop, message, task_key, work
 from loopdeck.agents.run.planning import require_order
 from loopdeck.agents.run.prompting import how_to_check
 from loopdeck.agents.run.shift import Shift
@@ -20,8 +20,10 @@ _LOOK_AGAIN = 0.5  # seconds; the operator may have added a task
 def implement(shift: Shift) -> None:
     require_order(shift)
     failures = _Crew(shift).run()
-    left = [task.id for task in shift.loop().tasks if task.status is not TaskStatus.DONE]
-    if left:
+    plan = Plan(shift.loop())
+    if any(plan.startable()) and not failures:
+        return  # one was added at the last moment
+    if left := [task.id for task in plan.tasks if task.status is not TaskStatus.DONE]:
         require_order(shift)
         raise Halt(failures[0] if failures else f"{some(left)} cannot start")
     shift.leave(LoopPhase.IMPLEMENT)
@@ -42,9 +44,10 @@ class _Crew:
             try:
                 while True:
                     shift.watch.check()
+                    shift.correct_tasks()
                     for task, apart in self._next():
                         self._alone = not apart
-                        self._flying[pool.submit(_do, shift, task, apart=apart)] = task.id
+                        self._flying[pool.submit(_do, shift, task.id, apart=apart)] = task.id
                     if not self._flying:
                         return self._failures
                     for future in wait(self._flying, _LOOK_AGAIN, FIRST_COMPLETED).done:
@@ -98,11 +101,19 @@ class _Crew:
         return Plan(loop)
 
 
-def _do(shift: Shift, task: LoopTask, *, apart: bool) -> None:
+def _do(shift: Shift, id: str, *, apart: bool) -> None:
+    shift.watch.before_spending()
+    task = shift.loop().get_task(id)  # only now: a pause is when the operator changes the plan
+    if task is None or task.status is TaskStatus.DONE:
+        drop(shift, task_key(id), id)
+        return
+
     def mark(status: TaskStatus, commit: str | None = None) -> None:
         with shift.supervisor() as supervisor:
-            if shift.loop().get_task(task.id):  # the operator may have removed it
-                supervisor.mark_task(task.id, status, commit)
+            shift.tally.mark(supervisor, id, status, commit)
+
+    def is_wanted() -> bool:
+        return shift.loop().get_task(id) is not None
 
     def gave_up() -> str:
         now = shift.loop().get_task(task.id)
@@ -129,14 +140,13 @@ def _do(shift: Shift, task: LoopTask, *, apart: bool) -> None:
     with shift.supervisor() as supervisor:
         secret = supervisor.store.read().notes.private and task.description == shift.loop().task
     text = message(task.id, "" if secret else task.description)
-    job = Job("implement", task.id, prompt, text, task.id, apart, gave_up, may_change_nothing)
-    shift.watch.before_spending()
+    job = Job("implement", id, prompt, text, id, apart, gave_up, may_change_nothing, is_wanted)
     mark(TaskStatus.RUNNING)
     try:
         commit = work(shift, job).commit
     except Failed:
         mark(TaskStatus.FAILED)
         raise
-    if commit is None:
+    if commit is None and is_wanted():
         shift.tell("task", f"{task.id} changed nothing")
     mark(TaskStatus.DONE, commit)

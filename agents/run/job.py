@@ -31,6 +31,7 @@ class Job:
     apart: bool = False
     gave_up: Callable[[], str] = str  # asked after each turn, for a reason to count it as failed
     may_change_nothing: Callable[[], bool] = lambda: True
+    is_wanted: Callable[[], bool] = lambda: True  # the operator may withdraw it at any time
 
     @property
     def edits(self) -> bool:
@@ -60,8 +61,12 @@ def work(shift: Shift, job: Job) -> Outcome:
     with closing(Seat(shift)) as seat:
         while True:
             shift.watch.before_spending()
+            if not job.is_wanted():
+                break
             bench = shift.bench(job.key, apart=job.apart)
             stream, problem = _converse(shift, seat, job, bench, note)
+            if not job.is_wanted():
+                break
             if not (problem := problem or job.gave_up()):
                 if job.edits and not bench.apart and (note := _sent_back(shift, seat)):
                     continue
@@ -82,6 +87,15 @@ def work(shift: Shift, job: Job) -> Outcome:
             note = (
                 f"{PREFIX} Your last turn on this failed: {problem}\nCarry on from what is there."
             )
+    drop(shift, job.key, job.subject)
+    return Outcome(None, "")
+
+
+def drop(shift: Shift, key: str, subject: str) -> None:
+    """Keep work that is no longer wanted off the run's branch."""
+    for bench in shift.repository.unfinished():
+        if bench.key == key and (kept := bench.set_aside()):
+            shift.tell("task", f"kept the work on {subject} as {kept}")
 
 
 def _converse(shift: Shift, seat: Seat, job: Job, bench: Bench, note: str) -> tuple[Stream, str]:

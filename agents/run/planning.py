@@ -3,6 +3,7 @@
 from loopdeck.agents.run.job import Job, work
 from loopdeck.agents.run.shift import Shift
 from loopdeck.agents.run.watch import Halt
+from loopdeck.core.live.wording import PREFIX
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.text import count, shorten
@@ -11,14 +12,14 @@ _LONGEST_NOTE = 12_000
 
 
 def design(shift: Shift) -> None:
-    if not shift.loop().tasks:
+    if _is_due(shift, "design"):
         note = _ask(shift, "design")
         shift.recorder.set(design=shorten(note.strip(), _LONGEST_NOTE))
     shift.leave(LoopPhase.DESIGN)
 
 
 def plan(shift: Shift) -> None:
-    if not shift.loop().tasks:
+    if _is_due(shift, "plan"):
         _ask(shift, "plan")
         shift.enter(LoopPhase.PLAN)
     if not (loop := shift.loop()).tasks:
@@ -38,5 +39,15 @@ def require_order(shift: Shift) -> None:
         raise Halt(f"the plan cannot be ordered: {fault}")
 
 
+def _is_due(shift: Shift, step: str) -> bool:
+    """The tasks of a turn that did not end well may be only the start of a plan."""
+    last = shift.recorder.drive.turns[-1:]
+    return not shift.loop().tasks or any(turn.subject == step and turn.result for turn in last)
+
+
 def _ask(shift: Shift, step: str) -> str:
-    return work(shift, Job(step, step, shift.prompt(step), f"Changes made during {step}")).answer
+    prompt = shift.prompt(step)
+    if tasks := shift.loop().tasks:
+        known = "".join(f"\n- {task.id}: {task.description}" for task in tasks)
+        prompt += f"\n\n{PREFIX} An earlier turn was cut short. These tasks exist already:{known}"
+    return work(shift, Job(step, step, prompt, f"Changes made during {step}")).answer

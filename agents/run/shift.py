@@ -9,6 +9,7 @@ from loopdeck.agents.run.git import Bench, Repository
 from loopdeck.agents.run.order import Order
 from loopdeck.agents.run.prompting import Prompts
 from loopdeck.agents.run.recorder import Recorder
+from loopdeck.agents.run.tally import Tally
 from loopdeck.agents.run.watch import Halt, Watch
 from loopdeck.core.drive.state import Wait
 from loopdeck.core.live.brief import Brief
@@ -31,6 +32,7 @@ class Shift:
     watch: Watch
     _supervisor: Supervisor
     phase: LoopPhase | None = None  # that the driver is working on
+    tally: Tally = field(default_factory=Tally)
     _turn: threading.RLock = field(default_factory=threading.RLock)
 
     def tell(self, kind: str, text: str, who: str = LOOPDECK) -> None:
@@ -54,6 +56,10 @@ class Shift:
     def loop(self) -> AutonomousLoop:
         with self.supervisor() as supervisor:
             return supervisor.store.require()[0]
+
+    def correct_tasks(self) -> None:
+        with self.supervisor() as supervisor:
+            self.tally.correct(supervisor)
 
     def enter(self, phase: LoopPhase) -> None:
         with self.supervisor() as supervisor:

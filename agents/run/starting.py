@@ -4,10 +4,11 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from loopdeck.agents.run.git import Repository
+from loopdeck.agents.run.checking import fixes_due
+from loopdeck.agents.run.git import Rejected, Repository
 from loopdeck.agents.run.job import task_key
 from loopdeck.agents.run.order import Order
 from loopdeck.agents.run.prompting import Prompts
@@ -55,6 +56,8 @@ def start(project: Project, order: Order) -> Iterator[Shift]:
         if (stop := supervisor.store.read().stop) is not None:
             raise Refused(f"The loop is stopped ({stop}). Lift that with: loopdeck resume")
         repository.check()
+        for log in repository.ignore_own_output():
+            record(project, LOOPDECK, "agent", f"added its log, {log}, to .git/info/exclude")
         loop = _loop_for(supervisor, order, last)
         private = supervisor.store.read().notes.private
         repository.open(loop.id, "" if private else loop.task)
@@ -137,7 +140,7 @@ def _loop_for(supervisor: Supervisor, order: Order, last: Drive) -> AutonomousLo
 
 
 def _pick_up(supervisor: Supervisor, repository: Repository) -> None:
-    """Tasks that failed or were cut short get their turns again. Other work is committed."""
+    """Tasks and fixes that were left get their turns again. Other work is committed."""
     loop = supervisor.store.require()[0]
     for task in loop.tasks:
         if task.status in (TaskStatus.RUNNING, TaskStatus.FAILED):
@@ -146,10 +149,18 @@ def _pick_up(supervisor: Supervisor, repository: Repository) -> None:
             supervisor.mark_task(task.id, TaskStatus.DONE if landed else TaskStatus.PENDING, commit)
     open_tasks = supervisor.store.require()[0].tasks if loop.phase is LoopPhase.IMPLEMENT else []
     awaited = {task_key(task.id) for task in open_tasks if task.status is not TaskStatus.DONE}
+    if loop.phase is LoopPhase.FIX:
+        awaited.update(fixes_due(loop))
     for bench in repository.unfinished():
         if bench.key in awaited:
             continue
-        if not bench.apart:
-            bench.commit(f"Unfinished work on {bench.key}".replace("#", ""))
-        elif kept := bench.set_aside():
+        if not (bench.apart or _is_withdrawn(bench.key, loop)):
+            with suppress(Rejected):  # half-done work may not pass the user's hooks
+                bench.commit(f"Unfinished work on {bench.key}".replace("#", ""))
+                continue
+        if kept := bench.set_aside():
             record(supervisor.project, LOOPDECK, "task", f"kept the work on {bench.key} as {kept}")
+
+
+def _is_withdrawn(key: str, loop: AutonomousLoop) -> bool:
+    return key.startswith(task_key("")) and all(task_key(task.id) != key for task in loop.tasks)

@@ -21,14 +21,14 @@ class _Work(NamedTuple):
     left_out: Collection[str]  # in the checkout's index, though no part of the work
 
 
-def open_in_main(site: Site, key: str) -> Entry:
-    """Note what is the user's before an agent can change anything."""
+def open_in_main(site: Site, key: str, *, with_edits: bool = False) -> Entry:
+    """Note what is the user's. `with_edits`, changes to tracked files are part of the work."""
     with site.lock:
         if other := site.record.in_main:
             raise Refused(f"The checkout holds the unfinished work of {other.key}.")
         state = site.state_on_branch()
         entry = Entry(key, state.commit, theirs=state.untracked + state.ignored)
-        if state.edited:
+        if state.edited and not with_edits:
             with site.draft() as draft:
                 draft.stage(state.edited)
                 edits = draft.changes(state.commit, draft.write())

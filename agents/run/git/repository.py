@@ -1,7 +1,11 @@
 """The run's branch: starting it, carrying on with it, and asking what is on it."""
 
 import os
+import re
 import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
 
 from loopdeck.agents.run.git import landing, names, worktrees
 from loopdeck.agents.run.git.bench import Bench, open_in_main
@@ -10,6 +14,12 @@ from loopdeck.agents.run.git.site import Site, among
 from loopdeck.core import text
 from loopdeck.core.errors import Refused
 from loopdeck.core.project import Project
+
+
+def _is_own_output(path: Path) -> bool:
+    with suppress(OSError):
+        return any(os.path.samestat(path.lstat(), os.fstat(stream)) for stream in (1, 2))
+    return False
 
 
 class Repository:
@@ -48,11 +58,31 @@ class Repository:
                     return
                 if cut_short := record.landing:
                     edited -= set(cut_short.paths) - site.touched_since_pulse(cut_short.paths)
-            if edited:
-                raise Refused(
-                    f"There are uncommitted changes to {site.mention(edited)}.\n"
-                    "Commit or stash them, then run again."
-                )
+            self._refuse_edits(edited)
+
+    def require_committed(self) -> None:
+        """Refuse unless the tracked files are those of the run's branch."""
+        with self._site.lock:
+            self._refuse_edits(self._site.state_on_branch().edited)
+
+    def _refuse_edits(self, edited: Collection[str]) -> None:
+        if edited:
+            raise Refused(
+                f"There are uncommitted changes to {self._site.mention(edited)}.\n"
+                "Commit or stash them, then run again."
+            )
+
+    def ignore_own_output(self) -> list[str]:
+        """A log of this process grows while the gates run, so no proof could cover it."""
+        main = self._site.main
+        logs = [path for path in main.state().untracked if _is_own_output(main.top / path)]
+        if logs:
+            file = main.top / main.git("rev-parse", "--git-path", "info/exclude")
+            file.parent.mkdir(exist_ok=True)
+            patterns = (re.sub(r"[*?\[\\ ]", r"\\\g<0>", path) for path in logs)
+            with file.open("ab") as rules:
+                rules.write(os.fsencode("".join(f"\n/{pattern}\n" for pattern in patterns)))
+        return self._site.from_root(logs)
 
     def open(self, loop_id: str, title: str) -> None:
         """Get onto the loop's branch, and put right whatever an interruption left."""
@@ -120,6 +150,13 @@ class Repository:
         self.pulse()
         entry = site.record.benches.get(key)
         return Bench(site, entry or (worktrees.make if apart else open_in_main)(site, key))
+
+    def commit_edits(self, key: str, message: str) -> str | None:
+        """Commit what has changed in tracked files. New files stay untracked."""
+        site = self._site
+        if not site.state_on_branch().edited:
+            return None
+        return Bench(site, open_in_main(site, key, with_edits=True)).commit(message)
 
     def _begin(self, loop_id: str, title: str) -> None:
         site = self._site
