@@ -16,6 +16,9 @@ def test_the_first_prompt_starts_a_loop_and_todos_become_tasks(rig):
 
 
 def test_the_agent_runs_the_gates_through_mcp(rig):
+    if rig.cli.name == "codex":  # it would not wait for the server, and this model answers at once
+        settings = rig.project / ".codex/config.toml"
+        settings.write_text(settings.read_text() + "required = true\n")
     heard = rig.converse(rig.cli.mcp("verify"), rig.fix(), rig.cli.mcp("verify"))
 
     assert FAILURE in heard[0]
