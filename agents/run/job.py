@@ -57,7 +57,7 @@ class Failed(Halt):
 
 def work(shift: Shift, job: Job) -> Outcome:
     resumed = any(bench.key == job.key for bench in shift.repository.unfinished())
-    note, failures = _RESUMED * resumed, 0
+    note, failures, began = _RESUMED * resumed, 0, time.time()
     with closing(Seat(shift)) as seat:
         while True:
             shift.watch.before_spending()
@@ -78,6 +78,7 @@ def work(shift: Shift, job: Job) -> Outcome:
                 except Rejected as rejection:
                     problem = f"a git hook refused the commit:\n{rejection.output[-3000:]}"
                 else:
+                    _note_left_out(shift, job, began)
                     if commit or job.may_change_nothing():
                         return Outcome(commit, stream.answer)
                     problem = "it changed nothing"
@@ -135,6 +136,13 @@ def _wait_out(shift: Shift, seat: Seat, seconds: float) -> None:
         shift.watch.before_spending()
     finally:
         shift.recorder.limit(seat.id, 0)
+
+
+def _note_left_out(shift: Shift, job: Job, began: float) -> None:
+    """The gates may pass only thanks to these, so the branch alone might not."""
+    if not job.apart and (files := shift.repository.untracked_changed_since(began)):
+        text = f"left out of git: {some(files)}, untracked and changed during {job.subject}"
+        shift.tell("fault", text)
 
 
 def _sent_back(shift: Shift, seat: Seat) -> str:

@@ -82,7 +82,7 @@ def test_an_untracked_file_that_changes_during_the_review_is_verified_again(site
     git.write(site.root, {"mine.txt": "one"})
     site.plan(["T1", "Answer"])
     site.agent(T1=FIX, review="echo two > mine.txt")
-    site.run()
+    assert "mine.txt, untracked and changed during review" in site.run().out
     assert git.git(site.root, "status", "--short") == "?? mine.txt"
 
 

@@ -1,6 +1,7 @@
 import json
 import signal
 
+import psutil
 import pytest
 
 from loopdeck.core.drive.state import is_driven, output_path
@@ -134,8 +135,10 @@ def pane(site, tmp_path):
     tmux = Tmux(tmp_path)
     site.plan(["T1", "Answer"])
     site.agent(T1=f'touch "$NOTES/at"; until [ -e "$NOTES/go" ]; do sleep 0.02; done; {FIX}')
+    # tmux sometimes fails to collect a pane's exit status.
+    shell = ["sh", "-c", '"$@"; echo "exit status $?"; read -r _', "sh"]
     try:
-        tmux.start(["env", f"NOTES={site.notes}", *site.command()], site.root)
+        tmux.start(["env", f"NOTES={site.notes}", *shell, *site.command()], site.root)
         tmux.wait_text("approve plan")
         assert not (site.notes / "turns").exists()
         tmux.keys("n")
@@ -151,11 +154,15 @@ def test_under_the_dashboard_from_approval_to_done(site, pane):
     pane.wait_text("Done, verified")
     wait_for(lambda: not is_driven(site.project))
     pane.keys("q")
-    wait_for(lambda: pane.ask("pane_dead_status") == "0", explain=pane.text)
+    pane.wait_text("exit status 0")
 
 
-def test_a_closed_terminal_leaves_no_agent(site, pane):
-    pane.run("kill-pane")
+@pytest.mark.parametrize("how", ["closed", "killed"])
+def test_a_dashboard_that_is_gone_leaves_no_agent(site, pane, how):
+    if how == "closed":
+        pane.run("kill-pane")
+    else:
+        psutil.Process(int(pane.ask("pane_pid"))).children()[0].kill()
     wait_for(lambda: not is_driven(site.project))
     assert not site.agents()
     assert site.drive.ending == "interrupted"
@@ -163,6 +170,6 @@ def test_a_closed_terminal_leaves_no_agent(site, pane):
 
 def test_a_detached_run_goes_on_to_done(site, pane):
     pane.keys("q", "d")
-    wait_for(lambda: pane.ask("pane_dead_status") == "1", explain=pane.text)
+    pane.wait_text("exit status 1")
     (site.notes / "go").touch()
     wait_for(lambda: site.drive.ending == "done", 60)

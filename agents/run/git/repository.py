@@ -134,6 +134,12 @@ class Repository:
     def changed_files(self) -> list[str]:
         return self._site.from_root(self._site.main.changes(self.base, "HEAD"))
 
+    def untracked_changed_since(self, moment: float) -> list[str]:
+        site = self._site
+        is_noise = site.noise(site.main.top)
+        touched = site.touched_since(moment, site.main.state().untracked)
+        return site.from_root(path for path in touched if not is_noise(path))
+
     def commit_of(self, key: str) -> str | None:
         """The latest commit that a bench with this key made in this loop."""
         site = self._site

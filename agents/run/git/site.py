@@ -78,7 +78,10 @@ class Site:
             return 0
 
     def touched_since_pulse(self, paths: Iterable[str]) -> set[str]:
-        moment, touched = self.silent_since(), set()
+        return self.touched_since(self.silent_since(), paths)
+
+    def touched_since(self, moment: float, paths: Iterable[str]) -> set[str]:
+        touched = set()
         for path in paths:
             with suppress(OSError):
                 # Unlike the modification time, this is not carried over by `mv` or `cp -p`.
