@@ -166,7 +166,7 @@ def _after_collision(shift: Shift, job: Job, collision: Collided) -> str:
 def _failed(shift: Shift, job: Job, failures: int, problem: str) -> Failed:
     kept = shift.repository.bench(job.key, apart=job.apart).set_aside()
     where = f"; its work is on the branch {kept}" if kept else ""
-    why = shorten(" ".join(problem.split()), 300)
+    why = shorten(" ".join(problem.split()), 300).rstrip(".")
     return Failed(f"{job.subject} failed {count(failures, 'time')}: {why}{where}")
 
 

@@ -1,6 +1,6 @@
 """Design and Plan."""
 
-from loopdeck.agents.run.job import Job, work
+from loopdeck.agents.run.job import Failed, Job, work
 from loopdeck.agents.run.shift import Shift
 from loopdeck.agents.run.watch import Halt
 from loopdeck.core.live.wording import PREFIX
@@ -50,4 +50,9 @@ def _ask(shift: Shift, step: str) -> str:
     if tasks := shift.loop().tasks:
         known = "".join(f"\n- {task.id}: {task.description}" for task in tasks)
         prompt += f"\n\n{PREFIX} An earlier turn was cut short. These tasks exist already:{known}"
-    return work(shift, Job(step, step, prompt, f"Changes made during {step}")).answer
+    try:
+        return work(shift, Job(step, step, prompt, f"Changes made during {step}")).answer
+    except Failed as failure:
+        if shift.loop().tasks:
+            failure.why += ". If the tasks are complete, go on with `loopdeck phase implement`"
+        raise

@@ -164,6 +164,15 @@ def test_an_interrupted_plan_is_finished_before_work_starts(site):
     assert site.subjects() == ["A: One", "B: Two"]
 
 
+def test_the_tasks_of_a_failed_plan_start_only_on_the_operators_word(site):
+    site.agent(plan="loopdeck task add A One; exit 1", A=FIX)
+    site.run("Find the answer", status=1)
+    assert "loopdeck phase implement" in site.run(status=1).err
+    succeed(site.project, "phase", "implement")
+    site.run()
+    assert site.subjects() == ["A: One"]
+
+
 def test_an_interrupted_fix_is_continued_and_has_one_commit(site):
     site.plan(["T1", "Answer"])
     fix = 'if grep -q "confirmed) One" "$NOTES/prompt-fix"; then touch one; else touch two; %s; fi'
