@@ -180,7 +180,10 @@ def hooks(root):
 
     hook, bare = [f"{LOOPDECK}-hook", "claude"], [sys.executable, "-c", "pass"]
     call(hook, "session_start")
-    for name in ("before_edit", "after_edit", "before_shell", "after_shell_ok", "session_start"):
+    names = ("before_edit", "after_edit", "before_shell", "after_shell_ok")
+    for name in (*names, "session_start", "turn_end"):
+        if name == "turn_end":
+            call(hook, "user_prompt")  # a turn with no edits, whose end runs no gate
         pairs = [(call(hook, name), call(bare, name)) for _ in range(21)]
         ours, python = map(statistics.median, zip(*pairs, strict=True))
         yield f"Hook `{name}`, 10,000 tasks ({ours / python:.1f}× a bare Python)", ours

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from loopdeck.core.errors import LoopError
+from loopdeck.core.live.brief import detect_brief
 from loopdeck.core.live.state import Changing, read_live
 from loopdeck.core.loop.conflicts import find_conflicts
 from loopdeck.core.loop.todos import mirror_todos
@@ -132,4 +133,6 @@ _FOLLOWERS: dict[str, Callable[[Supervisor, Draft, Note], None]] = {
 
 if __name__ == "__main__":
     with suppress(LoopError, OSError):  # the notes stay, and the next command names the cause
-        take_in(Supervisor(Project.at(Path(sys.argv[1]))))
+        take_in(Supervisor(followed := Project.at(Path(sys.argv[1]))))
+        # A hook notices only top-level files. Here it costs the agent nothing to look deeper.
+        detect_brief(str(followed.root), str(followed.store))

@@ -14,7 +14,8 @@ def end_turn(
     """The step, and its words: for the agent if it is sent back, else for the operator."""
     live = read_live(store)
     before, unseen = live.session(session_id) or Session(), 0
-    if before.opaque and policy.verifier and not (live.gate.pending and before.turn.edited):
+    suspect = before.may_have_written_since(live.verified_at)
+    if suspect and policy.verifier and not (live.gate.pending and before.turn.edited):
         from loopdeck.core.recovery import files_changed_since
 
         unseen = files_changed_since(root, max(before.turn_began, live.verified_at))
@@ -51,7 +52,7 @@ def end_turn(
 
 def _note(session: Session, step: str) -> None:
     session.enter(CHECKED if step == RUN else WORKING if step in (DIRECT, RECOVER) else WAITING)
-    session.opaque = False
+    session.forget_commands()
 
 
 def describe(turn: Turn, policy: Policy) -> str:

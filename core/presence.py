@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from loopdeck.core.interruption import interrupted_at
 from loopdeck.core.live import state
 from loopdeck.core.live.state import Live, Session
 from loopdeck.core.processes.registry import live_agents
@@ -49,7 +51,7 @@ def presences(project: Project, live: Live) -> list[Presence]:
     processes = live_agents(project)
     pids = {process.pid for process in processes}
     sessions = [session for _, session in live.sessions]
-    found = [_presence(session, pids) for session in sessions]
+    found = [_presence(project, session, pids) for session in sessions]
     there = [(s, p) for s, p in zip(sessions, found, strict=True) if p.state != state.GONE]
     if not any(session.wrapped for session, _ in there):
         pids -= {session.pid for session in sessions}
@@ -69,26 +71,32 @@ def is_held(agents: Sequence[Presence]) -> bool:
     return bool(states) and states <= {state.PAUSED, state.WAITING}
 
 
-def _presence(session: Session, pids: set[int]) -> Presence:
+def _presence(project: Project, session: Session, pids: set[int]) -> Presence:
     doing = session.state
     if session.pid and session.pid not in pids:
         doing = state.GONE
-    elif doing == state.PERMISSION and session.command and _has_started_one(session):
+    elif doing not in (state.WAITING, state.GONE) and (
+        moment := interrupted_at(session.transcript, session.at)
+    ):
+        return Presence(session.name, state.WAITING, moment, moment, session.pid)
+    elif doing == state.PERMISSION and session.command and _has_started_one(project, session):
         doing = state.RUNNING
     return Presence(
         session.name, doing, session.since, session.at, session.pid, session.command, session.shared
     )
 
 
-def _has_started_one(session: Session) -> bool:
+def _has_started_one(project: Project, session: Session) -> bool:
     """No CLI tells its hooks that a permission was granted. The command's process does."""
     import psutil
 
-    start = session.command.split()[:1]
+    start, parent = session.command.split()[:1], session.pid or session.daemon
     with suppress(psutil.Error):
-        for child in psutil.Process(session.pid).children(recursive=True) if session.pid else ():
+        for child in psutil.Process(parent).children(recursive=True) if parent else ():
             recent = child.create_time() >= session.since - 1  # the boot time is in whole seconds
             line = " ".join(child.cmdline()) if recent else ""
-            if start and start[0] in line and "loopdeck-hook" not in line:
+            alike = start and start[0] in line and "loopdeck-hook" not in line
+            # A shared daemon runs other projects' commands too.
+            if alike and (session.pid or Path(child.cwd()).is_relative_to(project.root)):
                 return True
     return False

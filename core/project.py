@@ -7,8 +7,7 @@ from pathlib import Path
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.live.disk import JOURNAL, STOP_FLAG, STORE_NAME
-
-STATE_NAME = "loop.json"
+from loopdeck.core.live.disk import STATE_NAME as STATE_NAME
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import LoopError, Refused
+from loopdeck.core.live.outline import load_outline
 from loopdeck.core.live.paths import counts_as_edit
 from loopdeck.core.live.state import HANDOFF_NOTE, Changing, Handoff
 from loopdeck.core.loop.machine import AutonomousLoop
@@ -18,7 +19,7 @@ from loopdeck.core.text import count
 from loopdeck.core.verify import runs
 from loopdeck.core.verify.background import BackgroundRun
 from loopdeck.core.verify.evidence import Evidence
-from loopdeck.core.verify.logs import plain_text
+from loopdeck.core.verify.logs import last_lines
 from loopdeck.core.verify.proof import unfinished
 from loopdeck.core.verify.survey import Surveyor
 
@@ -28,12 +29,12 @@ _LOG_LINES, _LOG_CHARACTERS = 60, 6000  # Codex cuts a longer message in the mid
 def files_changed_since(root: str, moment: float) -> int:
     """How many files differ from the last run, or the loop's beginning, and are this recent."""
     project = Project.at(Path(root))
-    (supervisor := Supervisor(project, LOOPDECK)).catch_up()
-    if (loop := supervisor.store.read().loop) is None:
+    Supervisor(project, LOOPDECK).catch_up()
+    if not (loop_id := load_outline(root, str(project.store)).loop):
         return 0
     surveyor = Surveyor(project)
-    baseline = surveyor.baseline_of(Evidence(project, loop.id))
-    last_run = runs.last_whole(runs.runs_of(loop.id, runs.load_runs(project)))
+    baseline = surveyor.baseline_of(Evidence(project, loop_id))
+    last_run = runs.last_whole(runs.runs_of(loop_id, runs.load_runs(project)))
     if snapshot := surveyor.snapshot_of(last_run) or (baseline and baseline.snapshot):
         with suppress(Refused):
             paths = (project.root / path for path in surveyor.tree.look().changes_since(snapshot))
@@ -70,8 +71,7 @@ def failure_of(project: Project, run: runs.Run) -> tuple[str, str]:
     failed = [(check, log) for check, log in checks if check.state is runs.CheckState.FAILED]
     parts = []
     for check, log in failed:
-        lines = plain_text((files.read_if_present(log) or b"")[-65536:]).rstrip().splitlines()
-        tail = "\n".join(lines[-_LOG_LINES:])[-(_LOG_CHARACTERS // len(failed)) :]
+        tail = "\n".join(last_lines(log, _LOG_LINES))[-(_LOG_CHARACTERS // len(failed)) :]
         parts.append(f"$ {check.command}\n{tail}\n({check.summary or 'failed'})")
     return " && ".join(check.command for check, _ in failed), "\n\n".join(parts)
 

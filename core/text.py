@@ -1,8 +1,11 @@
 """Text for people: made safe for a terminal, and worded the same way everywhere."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # Controls, lone surrogates, and the characters that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
@@ -30,6 +33,13 @@ def some(names: Collection[str], limit: int = 3) -> str:
     """`T1, T2, T3 and 4 more`."""
     shown = ", ".join(islice(names, limit))
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def first_few(items: Sequence[Item], limit: int, line: Callable[[Item], str]) -> Iterator[str]:
+    """A line for each of the first `limit`, then `and 4 more`."""
+    yield from map(line, items[:limit])
+    if len(items) > limit:
+        yield f"and {len(items) - limit:,} more"
 
 
 def duration(seconds: float) -> str:

@@ -10,6 +10,7 @@ import psutil
 from loopdeck.agents.briefing import briefing
 from loopdeck.core.live import state
 from loopdeck.core.live.brief import load_brief
+from loopdeck.core.live.outline import load_outline
 from loopdeck.core.live.state import Changing, Session
 from loopdeck.core.processes import marks
 from loopdeck.core.processes.registry import Role, live_agents, register
@@ -24,12 +25,12 @@ _FORGOTTEN = 3600  # seconds of silence, for a session whose process cannot be w
 def arrive(root: str, agent: str, id: str) -> str:
     """Returns the briefing."""
     project = Project.at(Path(root))
-    key, pid, shared = marks.project_key(project), 0, False
+    key, pid, daemon = marks.project_key(project), 0, 0
     wrapped = any(mark.project == key for mark in marks.marks_in(os.environ))
     with suppress(psutil.Error):
         chain = _processes_of(agent)
-        shared = any("app-server" in process.cmdline() for process in chain)
-        if chain and not shared and (wrapped or _works_here(chain[-1], project)):
+        daemon = next((process.pid for process in chain if "app-server" in process.cmdline()), 0)
+        if chain and not daemon and (wrapped or _works_here(chain[-1], project)):
             pid = chain[-1].pid
             register(project, Role.AGENT, agent, pid)
             for process in chain:  # so that a stop finds its orphans too
@@ -45,26 +46,30 @@ def arrive(root: str, agent: str, id: str) -> str:
             if left and other is not session:
                 other.state = state.GONE
         if fresh:
-            session = Session(agent=agent, pid=pid, shared=shared, wrapped=wrapped)
+            session = Session(
+                agent=agent, pid=pid, shared=bool(daemon), daemon=daemon, wrapped=wrapped
+            )
             session.turn_began = time.time()
             session.enter(state.WAITING)
             live.join(id, session)
             live.seen = tuple(dict.fromkeys((*live.seen, agent)))
     if fresh and session:
         record(project, session.name, "agent", "has connected")
-    policy = load_brief(root, str(project.store), afresh=True).policy
-    return briefing(project, policy)
+    store = str(project.store)
+    return briefing(load_brief(root, store).policy, load_outline(root, store))
 
 
 def _processes_of(agent: str) -> list[psutil.Process]:
     """The CLI that started this hook, and then its launchers. Empty unless that is certain."""
     chain = []
-    for elder in psutil.Process().parents():
+    elder = psutil.Process().parent()
+    while elder:  # `parents()` would read them all
         command = elder.cmdline() or [""]
         if _is_cli(agent, command):
             chain.append(elder)
         elif chain or os.path.basename(command[0]) not in _SHELLS or len(command) < 3:
             break
+        elder = elder.parent()
     return chain[:2] if agent != "claude" else chain[:1]  # a Claude above Claude is another one
 
 

@@ -39,6 +39,7 @@ class Event(Plain):
     session: str = ""
     cwd: str = ""  # where the tool runs
     project: str = ""  # where the CLI was started, if it says so
+    transcript: str = ""  # the CLI's own record of the conversation
     subagent: bool = False
     prompt: str = ""
     machine: bool = False  # a prompt that no person typed

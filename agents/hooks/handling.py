@@ -59,6 +59,8 @@ class Call:
     def _session(self, live: Live) -> Session:
         session = live.session(self._id) or Session(name=self._agent)
         self._name, session.hooked = session.name, True
+        if not self._driven:
+            session.transcript = self._event.transcript
         return session
 
     def _tell(self, kind: str, text: str, who: str = "") -> None:
@@ -112,10 +114,7 @@ class Call:
             elif event.kind == events.AFTER:
                 self._after(live, session, use)
             elif event.kind == events.PERMISSION:
-                session.enter(state.PERMISSION)
-                self._tell(
-                    "permission", f"asks to use {event.command or event.tool_name or 'a tool'}"
-                )
+                self._ask(session)
             elif event.kind in _ENDS:
                 self._leave_command(session)
                 session.enter(_ENDS[event.kind])
@@ -124,6 +123,12 @@ class Call:
                 news = "" if event.kind == events.START else self._deliver(live, session)
                 reply.context = "\n".join(filter(None, (briefing, news)))
         return reply
+
+    def _ask(self, session: Session) -> None:
+        subject = self._event.command or self._event.tool_name
+        if subject or session.state != state.PERMISSION:  # else it is a reminder
+            self._tell("permission", f"asks to use {subject or session.command or 'a tool'}")
+        session.enter(state.PERMISSION)
 
     def _deliver(self, live: Live, session: Session) -> str:
         due = live.deliver(session)
@@ -141,9 +146,11 @@ class Call:
         session.enter(state.WORKING)
         if self._event.machine or self._driven:
             return
+        self._leave_command(session)  # one that was declined or interrupted
         self._tell("prompt", "got a prompt")
         live.gate, session.turn = edit_gate.prompted(live.gate)
-        session.turn_began, session.opaque, session.blocks = time.time(), False, 0
+        session.turn_began, session.blocks = time.time(), 0
+        session.forget_commands()
         lifts = live.handoff.blocker if live.handoff else ""
         live.lift_handoff(self.store)
         goal = " ".join(self._event.prompt[: 2 * _LONGEST_GOAL].split())[:_LONGEST_GOAL]
@@ -164,7 +171,8 @@ class Call:
         if self._event.tool == events.SHELL:
             session.enter(state.RUNNING)
             session.command = use.command
-            session.opaque = session.opaque or not use.effect.reads_only
+            if not use.effect.reads_only:
+                session.opaque, session.unfinished = True, session.unfinished + 1
             if use.effect.verifies and live.doing != "verify":
                 self._report(live, "verify")
         return Answer()
@@ -181,6 +189,10 @@ class Call:
         if use is None:
             return
         session.command = ""
+        # Under `run`, the whole turn stays opaque: its agent's hooks may miss commands.
+        ended = event.tool == events.SHELL and event.ok is not None and not self._driven
+        if ended and not use.effect.reads_only:
+            session.unfinished, session.ran_until = max(session.unfinished - 1, 0), time.time()
         self._tell(*use.activity(took))
         red, total = live.gate.last == edit_gate.RED, live.gate.total
         live.gate = use.applied_to(live.gate)

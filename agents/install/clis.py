@@ -38,7 +38,7 @@ _CLAUDE = Cli(
     title="Claude Code",
     # Unlike settings.json, this one is also found from a subdirectory.
     hooks_file=".claude/settings.local.json",
-    timeouts={**_COMMON, "PostToolUseFailure": _BRIEF, "SessionEnd": None},
+    timeouts={**_COMMON, "PostToolUseFailure": _BRIEF, "Notification": _BRIEF, "SessionEnd": None},
     server_file=".mcp.json",
     server_options={},
     trust_step="Start claude here, trust this folder, and choose to use the loopdeck MCP server.",

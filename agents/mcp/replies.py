@@ -4,20 +4,19 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
+from loopdeck.core.live.edit_gate import Policy
+from loopdeck.core.live.state import Live
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
 from loopdeck.core.project import Project
-from loopdeck.core.text import count, printable, shorten, some
+from loopdeck.core.text import Item, count, first_few, printable, shorten, some
 from loopdeck.core.verify.judging import Result
-from loopdeck.core.verify.logs import LogFollower, plain
+from loopdeck.core.verify.logs import last_lines
 from loopdeck.core.verify.proof import Proof, Survey, explain_proof, missing_for_done
 from loopdeck.core.verify.runs import CheckState, Run, log_paths
-
-Item = TypeVar("Item")
 
 PAGE = 30  # entries of a list
 _FEW = 5
@@ -28,12 +27,6 @@ _WIDTH = 400
 
 def _lines(lines: Iterable[str]) -> str:
     return "\n".join(printable(shorten(line, _WIDTH)) for line in lines)
-
-
-def _first(items: Sequence[Item], limit: int, line: Callable[[Item], str]) -> Iterator[str]:
-    yield from map(line, items[:limit])
-    if len(items) > limit:
-        yield f"and {len(items) - limit:,} more"
 
 
 def page(items: Sequence[Item], line: Callable[[Item], str], offset: int, when_empty: str) -> str:
@@ -56,7 +49,9 @@ def issue_line(issue: Issue) -> str:
     return f"#{issue.number} ({issue.severity}, {issue.standing()}) {where}{issue.description}{why}"
 
 
-def status(loop: AutonomousLoop, stop: str | None, proof: Proof, survey: Survey) -> str:
+def status(
+    loop: AutonomousLoop, stop: str | None, live: Live, policy: Policy, proof: Proof, survey: Survey
+) -> str:
     plan, open_issues = Plan(loop), [issue for issue in loop.issues if issue.is_open()]
     phase = loop.phase.label if loop.started else "not started"
     lines = [
@@ -67,15 +62,22 @@ def status(loop: AutonomousLoop, stop: str | None, proof: Proof, survey: Survey)
         lines.append(f"stopped: {stop}. Only the operator can resume.")
     elif loop.blocker:
         lines.append(f"blocked: {loop.blocker}")
+    if live.paused:
+        lines.append("paused: start nothing new. Only the operator can resume.")
+    if live.sessions and policy.verifier:  # without hooks, no edit is counted
+        pending = "; pass a check before you end your turn" * live.gate.pending
+        lines.append(
+            f"edits: {live.gate.edits}/{policy.edit_threshold} since the last check{pending}"
+        )
     lines.append(f"tasks: {plan.done:,}/{len(plan.tasks):,} done")
     for state in (TaskStatus.RUNNING, TaskStatus.FAILED):
-        lines += _first([task for task in plan.tasks if task.status is state], _FEW, task_line)
+        lines += first_few([task for task in plan.tasks if task.status is state], _FEW, task_line)
     if startable := [task.id for task in plan.startable()]:
         lines.append(f"can start: {some(startable, _FEW)}")
     lines += (f"fault: {fault}" for fault in islice(dict.fromkeys(plan.faults.values()), _FEW))
     lines.append(f"issues: {len(open_issues):,} open, {loop.fixed_issue_count():,} fixed")
     open_issues.sort(key=lambda issue: -issue.severity.rank)
-    lines += (*_first(open_issues, _FEW, issue_line), *_proof(proof, survey))
+    lines += (*first_few(open_issues, _FEW, issue_line), *_proof(proof, survey))
     if missing := missing_for_done(loop, proof, survey):
         lead = "unverified" if loop.phase is LoopPhase.DONE else "Done is out of reach"
         lines.append(f"{lead}: {'; '.join(missing)}")
@@ -84,7 +86,7 @@ def status(loop: AutonomousLoop, stop: str | None, proof: Proof, survey: Survey)
 
 def _proof(proof: Proof, survey: Survey) -> Iterator[str]:
     yield f"proof: {proof} ({explain_proof(proof, survey)})"
-    yield from _first(survey.alerts, _FEW, lambda alert: f"alert: {alert.message}")
+    yield from first_few(survey.alerts, _FEW, lambda alert: f"alert: {alert.message}")
 
 
 def run_report(
@@ -96,7 +98,7 @@ def run_report(
         lines.append(f"{check.gate} {check.state}{summary}: {check.command}")
         if check.state is CheckState.FAILED:
             findings = results[position].report.findings
-            lines += _first(
+            lines += first_few(
                 findings, _MOST_FAILURES, lambda f: f"{f.location} {f.headline}".strip()
             )
             lines += _tail(project, log)
@@ -104,7 +106,6 @@ def run_report(
 
 
 def _tail(project: Project, path: Path) -> Iterator[str]:
-    log = LogFollower(path).read()
-    if numbers := range(log.size)[-_TAIL_LINES:]:
-        yield f"the last {count(len(numbers), 'line')} of {os.path.relpath(path, project.root)}:"
-        yield from (f"| {shorten(plain(log.line(n)), _TAIL_WIDTH)}" for n in numbers)
+    if lines := last_lines(path, _TAIL_LINES):
+        yield f"the last {count(len(lines), 'line')} of {os.path.relpath(path, project.root)}:"
+        yield from (f"| {shorten(line, _TAIL_WIDTH)}" for line in lines)

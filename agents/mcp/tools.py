@@ -8,6 +8,8 @@ from pydantic import Field
 from loopdeck.agents.mcp import replies
 from loopdeck.agents.mcp.gates import GateRuns
 from loopdeck.core.errors import BadInput
+from loopdeck.core.live.brief import load_brief
+from loopdeck.core.live.state import read_live
 from loopdeck.core.loop.issue_filter import filter_issues
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
@@ -48,7 +50,9 @@ class Tools:
         """The goal, phase, tasks, open issues and proof, and what Done still needs."""
         loop = self._loop()
         stop = self._supervisor.store.read().stop
-        return replies.status(loop, stop, *Surveyor(self._project).examine(loop))
+        project, store = self._project, str(self._project.store)
+        live, policy = read_live(store), load_brief(str(project.root), store).policy
+        return replies.status(loop, stop, live, policy, *Surveyor(project).examine(loop))
 
     def start_loop(self, goal: str) -> str:
         """Start a loop in Design. Refused while another is unfinished."""

@@ -7,21 +7,22 @@ from loopdeck.core.live import disk
 from loopdeck.core.live.edit_gate import Policy
 from loopdeck.core.live.plain import Plain
 
+_NAME = "brief"
+
 
 class Brief(Plain):
     policy: Policy = Policy()
     commands: tuple[str, ...] = ()
 
 
-def load_brief(root: str, store: str, *, afresh: bool = False) -> Brief:
-    path = f"{store}/brief.json"
+def load_brief(root: str, store: str) -> Brief:
     try:
-        kept = json.loads(disk.read_if_present(path) or b"")
-        if not afresh and _signatures(root, list(kept["inputs"])) == kept["inputs"]:
+        kept = json.loads(disk.kept(store, _NAME))
+        if _signatures(root, list(kept["inputs"])) == kept["inputs"]:
             return Brief(policy=Policy(**kept["policy"]), commands=tuple(kept["commands"]))
     except (ValueError, TypeError, KeyError):
         pass
-    return _detect(root, store, path)
+    return detect_brief(root, store)
 
 
 def _signatures(root: str, names: list[str]) -> dict[str, int]:
@@ -34,7 +35,7 @@ def _signature(path: str) -> int:
     return os.stat(path).st_ctime_ns if os.path.isfile(path) else 1
 
 
-def _detect(root: str, store: str, path: str) -> Brief:
+def detect_brief(root: str, store: str) -> Brief:
     from pathlib import Path
 
     from loopdeck.core.errors import BadInput
@@ -47,7 +48,5 @@ def _detect(root: str, store: str, path: str) -> Brief:
         brief = plan_brief(project, plan_gates(project))
     except BadInput:
         brief = Brief()  # the dashboard names the mistake; it must not hold the agent up
-    with open(f"{store}/brief.lock", "ab") as lock:
-        if disk.lock(lock.fileno(), 0):
-            disk.put(path, {"inputs": inputs, "policy": brief.policy, "commands": brief.commands})
+    disk.keep(store, _NAME, {"inputs": inputs, "policy": brief.policy, "commands": brief.commands})
     return brief

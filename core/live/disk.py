@@ -7,6 +7,7 @@ import time
 
 STORE_NAME = ".loopdeck"
 WORKTREES = ".loopdeck-work"  # beside the store, which an agent may not write
+STATE_NAME = "loop.json"
 STOP_FLAG = "STOP"
 NO_REASON = "no reason given"
 JOURNAL, OLDER_JOURNAL = "journal.jsonl", "journal.1.jsonl"
@@ -39,6 +40,24 @@ def put(path: str, document: object) -> None:
     with open(draft := f"{path}.draft", "wb") as file:
         file.write(json.dumps(document, default=vars).encode())
     os.replace(draft, path)
+
+
+def keep(store: str, name: str, document: object) -> None:
+    """Cache what can be worked out again. If another writer is at it, or it fails, go without."""
+    try:
+        with open(f"{store}/{name}.lock", "ab") as file:
+            if lock(file.fileno(), 0):
+                put(f"{store}/{name}.json", document)
+    except OSError:
+        pass
+
+
+def kept(store: str, name: str) -> bytes:
+    return read_if_present(f"{store}/{name}.json") or b""
+
+
+def signature_of(stat: os.stat_result) -> tuple[int, int, int, int]:
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def lock(descriptor: int, patience: float) -> bool:

@@ -33,19 +33,29 @@ class Session(Plain):
     at: float = 0  # its last event
     command: str = ""  # that it is running, or asking to run
     pid: int = 0  # 0 if its process is not known
+    transcript: str = ""  # see `core/interruption.py`
     shared: bool = False  # it runs in a daemon that other projects use too
+    daemon: int = 0  # that daemon's pid: to look at, never to signal
     wrapped: bool = False  # `wrap` or `run` started it
     hooked: bool = False  # its hooks have called, so its edits and checks are seen
     heard: int = 0  # the number of the last message that it got
     turn: Turn = Turn()
     turn_began: float = 0
     opaque: bool = False  # in this turn it ran something that may have written unseen
+    unfinished: int = 0  # such commands that are not known to have ended
+    ran_until: float = 0  # when the last of the others ended
     blocks: int = 0  # turn ends refused since its last tool call
 
     def enter(self, state: str) -> None:
         self.at = time.time()
         if state != self.state or state == RUNNING or not self.since:
             self.state, self.since = state, self.at
+
+    def may_have_written_since(self, moment: float) -> bool:
+        return self.opaque and (self.unfinished > 0 or not 0 < self.ran_until <= moment)
+
+    def forget_commands(self) -> None:
+        self.opaque, self.unfinished, self.ran_until = False, 0, 0
 
 
 class Message(Plain):

@@ -9,6 +9,7 @@ from pathlib import Path
 from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.live.disk import lock
 from loopdeck.core.live.disk import read_if_present as read_if_present
+from loopdeck.core.live.disk import signature_of as signature_of
 from loopdeck.core.project import Project
 
 FORMAT_VERSION = "1"
@@ -22,10 +23,6 @@ def signature(path: Path) -> Signature:
         return signature_of(path.stat())
     except OSError:
         return None
-
-
-def signature_of(stat: os.stat_result) -> tuple[int, int, int, int]:
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: True) -> bool:

@@ -3,18 +3,20 @@
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from loopdeck.core.clock import timestamp
-from loopdeck.core.errors import Refused, Unreadable
+from loopdeck.core.errors import LoopError, Refused, Unreadable
+from loopdeck.core.live.outline import Outline, keep_outline
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.project import Project
 from loopdeck.core.store import codec, files, journal
 from loopdeck.core.store.draft import Draft
 from loopdeck.core.store.journal import Event
 from loopdeck.core.store.ledger import PRIVATE_MARK, Ledger, Notes
+from loopdeck.core.store.outlining import outline_of
 from loopdeck.core.store.reading import Reading, read_state
 from loopdeck.core.store.stop_flag import raise_stop_flag
 
@@ -169,10 +171,14 @@ class Store:
         self._known, self._known_from = ledger, files.signature(project.ledger)
         self._latest_from = None
         journal.append(project, [*reading.events, *events])
+        source = reading.source
         if write_state:
             # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
             target = project.state.resolve() if reading.source else project.state
-            files.replace(target, data, only_if=lambda: self._file_is(reading))
+            written = files.replace(target, data, only_if=lambda: self._file_is(reading))
+            source = files.signature(target) if written else None
+        if source:
+            keep_outline(str(project.store), outline_of(loop), source)
 
     def _archive(self, ledger: Ledger) -> Path:
         loop, private = ledger.current, ledger.notes.private
@@ -187,3 +193,14 @@ class Store:
         words = "-".join(re.findall(r"[a-z0-9]+", title[:40].lower())) or "loop"
         moment = re.sub(r"\D", "", timestamp())
         return self.project.archive / f"{moment[:8]}-{moment[8:20]}-{words}.json"
+
+
+def outline_afresh(root: str) -> Outline:
+    project = Project.at(Path(root))
+    with suppress(LoopError):
+        if loop := (reading := Store(project).read()).loop:
+            outline = outline_of(loop)
+            if reading.source:
+                keep_outline(str(project.store), outline, reading.source)
+            return outline
+    return Outline()

@@ -12,6 +12,7 @@ _NOT_COLOUR = re.compile(
     r"|\x1b[ -/]*[0-Z\\-~]"
 )
 _COLOUR = re.compile(r"\x1b\[[\d;:]*m")
+_TAIL_BYTES = 65536
 
 
 def coloured(line: bytes) -> str:
@@ -29,6 +30,16 @@ def plain_text(log: bytes) -> str:
     if b"\r" in log or b"\x1b" in log:
         return "\n".join(map(plain, log.split(b"\n")))
     return log.decode(errors="replace")
+
+
+def last_lines(path: Path, most: int) -> list[str]:
+    """The end of a log, as plain text. Only that much of the file is read."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            return plain_text(file.read()).rstrip().splitlines()[-most:]
+    except OSError:
+        return []
 
 
 class Log(NamedTuple):

@@ -11,7 +11,7 @@ from loopdeck.core.live.state import read_live
 from loopdeck.core.presence import Presence
 from support import proving
 from support.commands import EXECUTABLE, FileAgent, call, execute, history, read_file, succeed
-from support.hooks import Cli, context, refusal
+from support.hooks import Cli, context, refusal, states
 from support.waiting import wait_for
 
 SECRET = "Use the token hunter2"
@@ -24,10 +24,6 @@ def tasks(project):
 
 def phase(project):
     return proving.status(project)["phase"]
-
-
-def states(project):
-    return {a["name"]: a["state"] for a in proving.status(project)["supervisor"]["agents"]}
 
 
 @every_cli
@@ -124,14 +120,6 @@ def test_what_the_agent_is_doing(project):
         seen.append(read_live(project.store).sessions[0][1].state)
     assert seen == ["waiting", "working", "running", "permission", "working", "waiting", "gone"]
     assert Presence("claude", "working", 0, at=60).describe(360) == "silent for 5m"
-
-
-def test_the_briefing_names_the_verifier_and_the_open_tasks(project):
-    proving.begin(project, tests="make check")
-    succeed(project, "task", "add", "T1", "Halve numbers")
-    briefing = context(Cli(project).send("session_start"))
-    assert "`make check`" in briefing
-    assert "T1 (pending): Halve numbers" in briefing
 
 
 @every_cli

@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from support.commands import EXECUTABLE, history, read_file, shown, succeed, write_file
+from support.hooks import Cli
 from support.processes import gone
 from support.waiting import wait_for
 
@@ -133,6 +134,16 @@ def test_replies_stay_short_on_a_huge_loop(project):
         assert agent("next_tasks").endswith("and 4,970 more, from offset 30")
         assert agent("list_tasks", offset=9999).startswith("T9999 ")
         assert len(agent("list_issues")) < 13_000
+
+
+def test_the_status_tells_of_a_pause_and_counts_the_edits(project, agent):
+    set_gate(project, "true")
+    (cli := Cli(project)).prompt()
+    cli.edit_many(2)
+    assert "\npaused" not in agent("status")
+    succeed(project, "pause")
+    assert "\npaused" in (status := agent("status"))
+    assert "edits: 2/6 since the last check" in status
 
 
 def test_a_red_run_gives_places_and_the_end_of_the_log(project, agent):

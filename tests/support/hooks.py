@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from support import proving
 from support.commands import EXECUTABLE
 
 PAYLOADS = Path(__file__).parents[1] / "fixtures" / "payloads"
@@ -21,6 +22,10 @@ def refusal(answer):
 
 def context(answer):
     return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def states(project):
+    return {a["name"]: a["state"] for a in proving.status(project)["supervisor"]["agents"]}
 
 
 class Cli:

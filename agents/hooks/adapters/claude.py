@@ -30,6 +30,8 @@ _INCONCLUSIVE = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
 
 def parse(payload: object, environment: "Mapping[str, str]") -> Event:
     event = payloads.common(payload, _KINDS, environment.get("CLAUDE_PROJECT_DIR", ""))
+    if text(payload, "notification_type") == "permission_prompt":
+        return event.but(kind=events.PERMISSION)  # auto mode asks without a `PermissionRequest`
     if event.kind == events.PROMPT:
         return payloads.with_prompt(event, text(payload, "prompt"), "<task-notification>")
     name, given = text(payload, "tool_name"), field(payload, "tool_input")

@@ -44,6 +44,7 @@ def common(payload: object, kinds: "Mapping[str, str]", project: str) -> Event:
         session=text(payload, "session_id"),
         cwd=text(payload, "cwd"),
         project=project,
+        transcript=text(payload, "transcript_path"),
         subagent=bool(text(payload, "agent_id")),
     )
 
