@@ -45,5 +45,5 @@ def _out_of_reach(project: Project) -> Iterator[str]:
             )
             yield (
                 f"{agent.name} runs in {where}: its tools are denied, "
-                "but a command that it had started was not ended"
+                "but any command that it had started runs on"
             )
