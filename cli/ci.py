@@ -1,0 +1,31 @@
+"""`loopdeck schema` and `loopdeck completion`: what other tools need to know about loopdeck."""
+
+import click
+
+from loopdeck.cli.common import Command, say_json
+
+COMPLETE = "_LOOPDECK_COMPLETE"
+
+
+@click.command(cls=Command)
+@click.argument("name", type=click.Choice(["state", "settings"]), required=False)
+def schema(name: str | None) -> None:
+    """Print the JSON Schema of the state file or of loopdeck.toml.
+
+    With no argument, prints both, keyed by name.
+    """
+    from loopdeck import AutonomousLoop
+    from loopdeck.core.settings import Settings
+
+    both = {"state": AutonomousLoop.model_json_schema(), "settings": Settings.model_json_schema()}
+    say_json(both[name] if name else both)
+
+
+@click.command(cls=Command)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that makes a shell complete loopdeck's commands."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(context.find_root().command, {}, "loopdeck", COMPLETE, f"{shell}_source")
