@@ -122,15 +122,21 @@ class Store:
 
     def begin(self, loop: AutonomousLoop, event: Event, *, private: bool = False) -> Path | None:
         """Make `loop` the project's loop. Returns where the one before it was archived."""
+        from loopdeck.core.history.beginning import keep_beginning
+
         with files.store_lock(self.project):
             reading = self.read_patiently()
             if reading.fault and not reading.missing:
                 raise Unreadable(f"{reading.fault}.\nFix it or move it away, then try again.")
             if reading.stop is not None:
                 raise Refused(f"A stop holds ({reading.stop}). Lift it with: loopdeck resume")
-            archived = self._archive(reading.ledger) if reading.ledger else None
+            self._archive_replaced(reading)
+            archived = self._archive(reading.ledger, reading.events) if reading.ledger else None
+            keep_beginning(self.project, loop.id, loop.task if private else "")
             notes = Notes(private=private).visiting(loop, time.time(), witnessed=True)
-            self._commit(reading, Ledger(notes, loop, loop), [event])
+            # All that the reading brought has been dealt with, but for the journal.
+            settled = replace(reading, is_news=False, previous=None)
+            self._commit(settled, Ledger(notes, loop, loop), [*reading.events, event])
             return archived
 
     def restore(self, event: Event) -> Path | None:
@@ -161,8 +167,7 @@ class Store:
             ledger = ledger.after_edit(
                 replace(ledger.notes, digests=digests, stamp=loop.updated_at), loop
             )
-        if reading.previous and reading.loop and reading.previous.current.id != reading.loop.id:
-            self._archive(reading.previous)
+        self._archive_replaced(reading)
         if loop.emergency_stopped and not project.stop_flag.exists():
             raise_stop_flag(project, loop.blocker or reading.stop or "")
         ledger.save(project)
@@ -180,12 +185,20 @@ class Store:
         if source:
             keep_outline(str(project.store), outline_of(loop), source)
 
-    def _archive(self, ledger: Ledger) -> Path:
+    def _archive_replaced(self, reading: Reading) -> None:
+        """The loop over which an agent has written another."""
+        if reading.previous and reading.loop and reading.previous.current.id != reading.loop.id:
+            self._archive(reading.previous, [])
+
+    def _archive(self, ledger: Ledger, news: list[Event]) -> Path:
+        from loopdeck.core.history.record import keep_record  # it looks at the tree, which is rare
+
         loop, private = ledger.current, ledger.notes.private
         path = self._archive_path("" if private else loop.task)
         if private:
             loop = loop.model_copy(update={PRIVATE_MARK: True})
         files.replace(path, codec.encode(loop))
+        keep_record(self.project, path.stem, ledger, news)
         return path
 
     def _archive_path(self, title: str) -> Path:

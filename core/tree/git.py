@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 _ABSENT = "000000"
@@ -14,6 +14,7 @@ _MISLEADING = {
 }
 # In `ls-files -sv`: a submodule, or a file that `git status` was told not to look at.
 _SPECIAL = re.compile(rb"\0(?:[^HM] |. 16)[^\0]*")
+_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
 
 
 class GitFailed(Exception):
@@ -113,9 +114,7 @@ class Git:
         if old == new:
             return {}
         if not (old and new):
-            empty = (
-                self._output(self._start("hash-object", "-t", "tree", "--stdin")).decode().strip()
-            )
+            empty = self._empty_tree()
             old, new = old or empty, new or empty
         options = (
             "-r",
@@ -128,6 +127,40 @@ class Git:
         parts = os.fsdecode(self._output(self._start("diff-tree", *options, old, new))).split("\0")
         pairs = zip((part[1:].split(" ") for part in parts[::2]), parts[1::2], strict=False)
         return {path: _blob(facts[0], facts[2]) for facts, path in pairs}
+
+    def commit_named(self, name: str) -> str:
+        """The commit whose hash starts so, or empty. Nothing but a hash ever reaches git."""
+        return self._resolve(f"{name}^{{commit}}") if _HASH.fullmatch(name) else ""
+
+    def parent_of(self, commit: str) -> str:
+        """The first parent. Empty for a first commit."""
+        return self._resolve(f"{commit}^")
+
+    def patch(self, old: str, new: str | None, paths: Sequence[str] = (), *, limit: int) -> bytes:
+        """The first `limit` bytes of the diff between two commits, or from one to the work tree."""
+        # Unlike `git diff`, these two never refresh the index, and heed few settings.
+        command, ends = ("diff-index", []) if new is None else ("diff-tree", ["-r", new])
+        options = ("-p", "-M", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
+        settings = {"core.quotepath": "false", "core.safecrlf": "false"}
+        process = self._start(
+            *("--literal-pathspecs", command, *options, "--ignore-submodules=dirty"),
+            *(old or self._empty_tree(), *ends, "--", *paths),
+            settings=settings | self._without_filters(),
+        )
+        with process:
+            assert process.stdout is not None
+            if len(output := process.stdout.read(limit)) < limit:
+                self._output(process)
+            else:
+                process.kill()
+        return output
+
+    def _resolve(self, revision: str) -> str:
+        found = self._start("rev-parse", "--quiet", "--verify", revision)
+        return self._output(found, allow=1).decode().strip()
+
+    def _empty_tree(self) -> str:
+        return self._output(self._start("hash-object", "-t", "tree", "--stdin")).decode().strip()
 
     def directory(self) -> str:
         """Where HEAD and the index are."""

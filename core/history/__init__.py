@@ -1,0 +1,1 @@
+"""Looking back: archived loops, and what a loop or a task changed."""
