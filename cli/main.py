@@ -1,13 +1,41 @@
-"""The commands, gathered. Each imports what it needs when it runs, so the others cost nothing."""
+"""The commands, gathered. Each imports what it needs when it runs."""
 
+from collections import UserDict
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
 
-from loopdeck.cli import agents, connect, doctor, issues, loop, reading, run, screens, tasks, verify
+from loopdeck.cli import screens
 from loopdeck.cli.common import Group, start
 from loopdeck.core.errors import BadInput
 from loopdeck.core.text import suggestion
+
+# Each is `module.name`.
+_SECTIONS = {
+    "Start": "screens.demo connect.install run.run loop.init importing.import",
+    "Look": "reading.status reading.log history.diff run.turns history.archive history.report "
+    "screens.screenshot",
+    "Control": "agents.stop agents.pause agents.say loop.resume agents.wrap",
+    "The loop": "verify.verify loop.advance loop.phase tasks.task issues.issue loop.accept "
+    "loop.name loop.restore",
+    "Set up": "doctor.doctor connect.uninstall connect.mcp run.prompts screens.themes screens.keys "
+    "ci.schema ci.completion",
+}
+
+
+def _entries(section: str) -> dict[str, str]:
+    """Modules by the name of a command."""
+    return {name: module for module, name in (entry.split(".") for entry in section.split())}
+
+
+class _Commands(UserDict[str, Any]):
+    """Only the module of the command that runs is imported."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        found = vars(import_module(f"loopdeck.cli.{self.data[name]}")).values()
+        return next(each for each in found if isinstance(each, click.Command) and each.name == name)
 
 
 class _Main(Group):
@@ -24,9 +52,18 @@ class _Main(Group):
             raise BadInput(f"'{word}' is neither a command nor a path.{hint}")
         return "", screens.dashboard, args
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in _SECTIONS.items():
+            names = _entries(section)
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:<10}", self.commands[name].get_short_help_str(80)) for name in names]
+                )
+
 
 @click.group(
     cls=_Main,
+    commands=_Commands(_entries(" ".join(_SECTIONS.values()))),
     invoke_without_command=True,
     subcommand_metavar="[PATH | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -46,16 +83,6 @@ def main(context: click.Context, read_only: bool, theme: str | None) -> int | No
     if read_only and context.invoked_subcommand:
         raise click.UsageError("--read-only is for the dashboard, not for commands.")
     return None
-
-
-for _command in (
-    *(screens.demo, run.run, run.turns, run.prompts),
-    *(loop.init, reading.status, loop.advance, loop.phase, tasks.task, issues.issue),
-    *(verify.verify, loop.accept, agents.stop, agents.pause, agents.steer, loop.resume),
-    *(agents.wrap, reading.log, loop.name_loop, loop.restore),
-    *(connect.install, connect.uninstall, connect.mcp, doctor.doctor, screens.screenshot),
-):
-    main.add_command(_command)
 
 
 def invoke(arguments: list[str]) -> int:

@@ -2,12 +2,13 @@
 
 import json
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import click
 
 from loopdeck.cli.common import Command, json_option, project, say_json, styled
 from loopdeck.core.clock import Clock, moment_of
+from loopdeck.core.text import matches
 
 
 @click.command(cls=Command)
@@ -63,24 +64,29 @@ def status(as_json: bool, line: bool, diagnostic: bool) -> None:
 
 
 @click.command(cls=Command)
+@click.argument("words", nargs=-1)
 @click.option("-n", "limit", type=click.IntRange(1), metavar="N", help="Only the last N events.")
 @json_option
-def log(limit: int | None, as_json: bool) -> None:
-    """Print the history: who did what, and when."""
+def log(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """Print the history: who did what, and when. WORDS keep the events that have them all."""
     from loopdeck.core.store.journal import JournalReader, parse_event
     from loopdeck.core.store.store import Store
 
     here = project()
     store = Store(here)
     newest_first = map(parse_event, reversed(JournalReader(here).read()))
-    events = list(islice((event for event in newest_first if event.kind != "torn"), limit))[::-1]
-    events += store.read().events  # a foreign write that nothing has journalled yet
-    if not events:
+    unjournalled = reversed(store.read().events)  # a foreign write that nothing has seen yet
+    wanted = [word.lower() for word in words]
+    found = (
+        event
+        for event in chain(unjournalled, newest_first)
+        if event.kind != "torn" and matches(wanted, " ".join(event[1:]))
+    )
+    if not (events := list(islice(found, limit))[::-1]):
         store.require()
-    events = events[-(limit or 0) :]
     if as_json:
         say_json([event._asdict() for event in events])
         return
     for event in events:
         when = Clock().format(moment_of(event.at), "%Y-%m-%d %H:%M:%S")
-        click.echo(styled(f"{when}  {event.who:<8}  {event.text}"))
+        click.echo(styled(f"{when}  {event.by or event.who:<8}  {event.text}"))

@@ -80,10 +80,11 @@ def _under_dashboard(here: Project, order: "Order", theme: str) -> int:
 
     from loopdeck.agents.run.detached import DetachableDriver
     from loopdeck.cli.headless import say_outcome
-    from loopdeck.tui.launch import run_dashboard
+    from loopdeck.tui.launch import check_preferences, run_dashboard
 
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The dashboard needs a terminal. In a script, add --headless.")
+    check_preferences(theme)
     driver = DetachableDriver(here, order)
     try:
         run_dashboard(here, read_only=False, theme=theme, driver=driver)

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from loopdeck.core.drive.state import load_drive, output_path, prompt_path
 from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.live.state import HOOK_FAULT, read_live
 from loopdeck.core.loop.plan import Plan
+from loopdeck.core.onlookers import Onlooker
 from loopdeck.core.presence import presences
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
@@ -44,6 +46,7 @@ class Feed:
         self._driver_runs = driver_runs
         self.opened_turn: int | None = None  # one to read whole; any thread may set it
         self.store = Store(project)
+        self.onlooker = Onlooker(project)
         self.view = View(project)
         self._journal = JournalReader(project)
         self._journal_lines: Sequence[bytes] = ()
@@ -82,6 +85,7 @@ class Feed:
     def catch_up(self) -> View:
         """The slower work that can wait until a view is on the screen."""
         self._update(**self._look_at_gates(), installed=self._installed())
+        self._update(onlookers=self.onlooker.count(), plans=self._look_for_plans())
         with suppress(LoopError):  # `look` shows it
             self._take_in_news()
             self.take_in_reports()
@@ -207,6 +211,13 @@ class Feed:
             with suppress(OSError):
                 parts["prompt"] = path and path.read_text("utf-8", errors="replace")
         return parts
+
+    def _look_for_plans(self) -> tuple[Path, ...]:
+        if self.view.loop and self.view.loop.tasks:
+            return ()
+        from loopdeck.core.plans.finding import find_plans
+
+        return tuple(find_plans(self.project.root))
 
     def _look_at_runs(self) -> tuple[runs.Run, ...]:
         source = files.signature(self.project.run_history)

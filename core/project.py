@@ -73,6 +73,10 @@ class Project:
         return self.store / "processes"
 
     @property
+    def onlookers(self) -> Path:
+        return self.store / "onlookers"
+
+    @property
     def runs(self) -> Path:
         return self.store / "runs"
 

@@ -103,6 +103,8 @@ def hand_off(
         why=why, blocker=blocker, command=command, failures=failures, log=log, at=timestamp()
     )
     with Changing(project.store) as live:
+        if live.handoff:  # it is still the same one, with more to say
+            handoff.at = live.handoff.at
         files.replace(note, _note(handoff, loop).encode(errors="replace"))
         live.handoff = handoff
     try:

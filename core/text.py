@@ -66,3 +66,9 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
     nearest = get_close_matches(word, list(choices), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def matches(words: Iterable[str], text: str) -> bool:
+    """Whether the text has all these words, which are in lower case."""
+    text = text.lower()
+    return all(word in text for word in words)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from loopdeck.core.drive.state import AgentTurn, Drive
@@ -53,6 +54,8 @@ class View:
     live: Live = field(default_factory=Live)
     policy: Policy = field(default_factory=Policy)
     installed: tuple[str, ...] = ()  # the CLIs whose hooks are in place
+    plans: tuple[Path, ...] = ()  # that could be imported, while the loop has no tasks
+    onlookers: int = 1  # open dashboards
     hook_fault: str | None = None
     journal: Sequence[bytes] = ()
     gates: GatePlan | None = None  # None until they have been looked for

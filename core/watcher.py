@@ -41,6 +41,7 @@ class Watcher:
         for thread in self._threads:
             if thread.is_alive():
                 thread.join(timeout=2)
+        self._feed.onlooker.leave()
 
     def look(self) -> bool:
         """Deliver the view if it has changed, and say so. Any thread may call this."""

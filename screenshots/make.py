@@ -8,6 +8,7 @@ from loopdeck import LoopPhase, TaskStatus
 from loopdeck.agents.demo.session import Demo
 from loopdeck.tui.actions import ACTIONS
 from loopdeck.tui.app import Dashboard
+from loopdeck.tui.keymap import shown
 
 HERE = Path(__file__).parent
 SIZE = (132, 34)
@@ -35,7 +36,8 @@ async def take_pictures(demo: Demo) -> None:
         await until(lambda loop: loop.phase is LoopPhase.FIX)
         await save("dashboard")
         await save("issue", "3", "g", "enter")
-        await pilot.press("escape", "1", "g", "t")
+        await pilot.press("escape", "1", "g")
+        app.use_theme("light")
         await until(lambda loop: loop.phase is LoopPhase.DONE)
         await app.caught_up()
         await save("done-light")
@@ -43,7 +45,7 @@ async def take_pictures(demo: Demo) -> None:
 
 def write_keys() -> None:
     rows = [
-        f"| {' '.join(f'`{key}`' for key in action.shown_keys)} | {action.help} |"
+        f"| {' '.join(f'`{key}`' for key in shown(action.keys))} | {action.help} |"
         for action in ACTIONS.values()
     ]
     table = "\n".join(["| Key | Action |", "|---|---|", *rows])

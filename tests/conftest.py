@@ -7,6 +7,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def config(tmp_path_factory, monkeypatch):
+    """A folder of the test's own, in place of the person's settings."""
+    home = tmp_path_factory.mktemp("config")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    (home / "loopdeck").mkdir()
+    return home / "loopdeck"
+
+
 @pytest.fixture
 def project(tmp_path):
     root = tmp_path / "project"

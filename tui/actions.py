@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 from loopdeck.core.errors import LoopError
 from loopdeck.core.view import View
+from loopdeck.tui.keymap import key_of
 
 
 def _needs_loop(view: View) -> str | None:
     if view.fault:
         return f"{view.fault}."
-    return None if view.loop else "There is no loop yet. Press n to start one."
+    return None if view.loop else f"There is no loop yet. Press {key_of('advance')} to start one."
 
 
 def _cannot_move(view: View) -> str | None:
     if view.driven:
-        return "`loopdeck run` moves the phases of this loop. Press p to pause it, or X to stop it."
+        keys = f"Press {key_of('pause')} to pause it, or {key_of('stop')} to stop it."
+        return f"`loopdeck run` moves the phases of this loop. {keys}"
     return _needs_loop(view)
 
 
@@ -32,7 +34,9 @@ def _cannot_advance(view: View) -> str | None:
 
 
 def _cannot_verify(view: View) -> str | None:
-    return "The loop is stopped. Press r to resume it." if view.stop else _needs_loop(view)
+    if view.stop:
+        return f"The loop is stopped. Press {key_of('resume')} to resume it."
+    return _needs_loop(view)
 
 
 def _cannot_resume(view: View) -> str | None:
@@ -42,7 +46,7 @@ def _cannot_resume(view: View) -> str | None:
 
 
 def _cannot_pause(view: View) -> str | None:
-    return f"Already {view.pause}. Press r to resume." if view.pause else None
+    return f"Already {view.pause}. Press {key_of('resume')} to resume." if view.pause else None
 
 
 def _cannot_accept(view: View) -> str | None:
@@ -56,30 +60,14 @@ def _cannot_restore(view: View) -> str | None:
 @dataclass(frozen=True)
 class Action:
     id: str  # the name of its method: of `Controls` if it changes things, else `Navigation`
-    keys: tuple[str, ...]
+    keys: tuple[str, ...]  # unless the person has chosen others
     help: str
     group: str
     footer: str = ""
     changes: bool = False  # so `--read-only` disables it
     obstacle: Callable[[View], str | None] = lambda view: None
 
-    @property
-    def shown_keys(self) -> list[str]:
-        return [_KEY_NAMES.get(key, key) for key in self.keys]
 
-
-_KEY_NAMES = {
-    "slash": "/",
-    "question_mark": "?",
-    "escape": "esc",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-    "up": "↑",
-    "down": "↓",
-    "left": "←",
-    "right": "→",
-    "exclamation_mark": "!",
-}
 LOOP, TRIAGE, LOOK, MOVE, APP = "The loop", "Issues", "Looking", "Moving", "loopdeck"
 
 
@@ -113,7 +101,7 @@ ACTIONS = {
         _change("verify", "v", "Run the gates; again to cancel", LOOP, "verify", _cannot_verify),
         _change("verify_one", "V", "Rerun the selected gate alone", LOOP, obstacle=_cannot_verify),
         _change("accept", "A", "Review the alerts, and accept them", LOOP, obstacle=_cannot_accept),
-        _change("force", "exclamation_mark", "Force Done, with a reason", LOOP),
+        _change("force", "!", "Force Done, with a reason", LOOP),
         _change("stop", "X ctrl+x", "Emergency stop", LOOP, "stop", lambda view: None),
         _change(
             "resume", "r", "Resume after a stop, pause or handoff", LOOP, "resume", _cannot_resume
@@ -126,6 +114,9 @@ ACTIONS = {
             "new_loop", "N", "Start a new loop, archiving this one", LOOP, obstacle=_cannot_move
         ),
         _change("name_loop", "L", "Name the loop", LOOP),
+        _change(
+            "import_plan", "I", "Import a plan that was found", LOOP, obstacle=lambda view: None
+        ),
         _change("restore", "R", "Restore the last good state", LOOP, obstacle=_cannot_restore),
         _change("confirm", "c", "Confirm the issue", TRIAGE),
         _change("dismiss", "f", "Call it a false positive", TRIAGE),
@@ -135,7 +126,7 @@ ACTIONS = {
         _look("sort", "o", "Sort the issues by the next column", TRIAGE),
         _change("edit", "e", "Open the location in $EDITOR", TRIAGE, obstacle=lambda view: None),
         _look("details", "enter", "Details, or a gate's or a turn's log", LOOK, "details"),
-        _look("filter", "slash", "Filter the focused panel", LOOK, "filter"),
+        _look("filter", "/", "Filter the focused panel", LOOK, "filter"),
         _look("back", "escape", "Clear the filter, close, unzoom", LOOK),
         _look("next_panel", "tab", "Focus the next panel", LOOK),
         _look("previous_panel", "shift+tab", "Focus the previous panel", LOOK),
@@ -148,6 +139,8 @@ ACTIONS = {
         _look("turns", "T", "List the agent's turns in a run", LOOK, "turns"),
         _look("prompt", "w", "Show what the agent was told in a turn", LOOK),
         _look("diagnose", "D", "Show what is left, the design, a handoff", LOOK),
+        _look("changes", "C", "Show the task's diff, or the loop's", LOOK),
+        _look("archive", "O", "Open an archived loop", LOOK),
         _look("down", "j down", "Down", MOVE),
         _look("up", "k up", "Up", MOVE),
         _look("page_down", "pagedown ctrl+d", "A page down", MOVE),
@@ -157,9 +150,10 @@ ACTIONS = {
         _look("left", "h left", "Fold a batch; pan a log", MOVE),
         _look("right", "l right", "Unfold a batch; pan a log", MOVE),
         _look("fold", "space", "Fold or unfold a batch", MOVE),
-        _look("theme", "t", "Next theme", APP),
+        _look("theme", "t", "Next theme, which is remembered", APP),
         _look("palette", "ctrl+p", "Command palette", APP),
-        _look("help", "question_mark", "Help", APP, "help"),
+        _look("help", "?", "Help", APP, "help"),
         _look("quit", "q ctrl+c", "Quit; asks first if it drives a run", APP, "quit"),
     )
 }
+DEFAULT_KEYS = {action.id: action.keys for action in ACTIONS.values()}

@@ -5,22 +5,25 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from inspect import isawaitable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.binding import Binding, BindingsMap
+from textual.filter import Monochrome
 from textual.message import Message
 from textual.notifications import SeverityLevel
 
 from loopdeck.core.clock import Clock
 from loopdeck.core.errors import LoopError, Refused, explain
 from loopdeck.core.feed import Feed
+from loopdeck.core.preferences import Preferences
 from loopdeck.core.project import Project
 from loopdeck.core.text import printable, shorten
 from loopdeck.core.view import View
 from loopdeck.core.watcher import Watcher
 from loopdeck.themes import DEFAULT
-from loopdeck.tui.actions import ACTIONS
+from loopdeck.tui import keymap
+from loopdeck.tui.actions import ACTIONS, DEFAULT_KEYS
 from loopdeck.tui.deck import Deck
 from loopdeck.tui.footer import Footer
 from loopdeck.tui.navigation import Navigation
@@ -30,6 +33,7 @@ from loopdeck.tui.stage import Stage
 from loopdeck.tui.theming import terminal_theme, textual_theme
 
 if TYPE_CHECKING:
+    from loopdeck.tui.calling import Caller
     from loopdeck.tui.controls import Controls
 
 _KEYS_WHILE_TYPING = ("enter", "tab", "escape", "ctrl+c", "up", "down", "pageup", "pagedown")
@@ -50,26 +54,29 @@ class Dashboard(App[None], inherit_bindings=False):
     TITLE = "loopdeck"
     CSS_PATH = Path(__file__).with_name("dashboard.tcss")
     ENABLE_COMMAND_PALETTE = False  # it has an action of its own
-    # Priority bindings run one by one, in order: a key typed ahead never overtakes a dialog.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(key, f"key('{action.id}', '{key}')", action.help, priority=True, id=action.id)
-        for action in ACTIONS.values()
-        for key in action.keys
-    ]
 
     def __init__(
         self,
         project: Project,
         *,
         read_only: bool = False,
-        theme: str = DEFAULT,
+        theme: str = "",
+        preferences: Preferences | None = None,
         clock: Clock | None = None,
         badge: str = "",
         on_ready: Callable[[], object] = lambda: None,
         driver: OwnDriver | None = None,
     ) -> None:
         super().__init__()
-        self.use_theme(theme)
+        self.preferences = preferences or Preferences()
+        # Priority bindings run one by one, in order: a key typed ahead never overtakes a dialog.
+        self._bindings = BindingsMap(
+            Binding(key, f"key({id!r}, {key!r})", priority=True, id=id)
+            for id, keys in keymap.use(DEFAULT_KEYS, self.preferences.keys).items()
+            for key in keys
+        )
+        self.use_theme(theme or self.preferences.theme or DEFAULT)
+        self._suit_terminal()
         self.animation_level = "none"
         self.read_only = read_only
         self.driver = driver
@@ -86,6 +93,8 @@ class Dashboard(App[None], inherit_bindings=False):
         self.deck = Deck(self.view, clock or Clock(), read_only=read_only, badge=badge)
         self.navigation = Navigation(self)
         self._latest = self.view
+        self._caller: Caller | None = None
+        self._decks = [self.deck]  # the live one, and an archived loop's if one is open
         self._when_ready = on_ready
 
     @cached_property
@@ -107,6 +116,14 @@ class Dashboard(App[None], inherit_bindings=False):
         self.ansi_theme_dark = self.ansi_theme_light = terminal_theme(name)
         self.theme = name
 
+    def _suit_terminal(self) -> None:
+        if self.no_color or self.preferences.ascii:
+            from loopdeck.tui.plain_terminals import AsciiOnly, Colourless
+
+            self._filters = [f for f in self._filters if not isinstance(f, Monochrome)]
+            self._filters += [Colourless(lambda: self.theme)] * self.no_color
+            self._filters += [AsciiOnly()] * self.preferences.ascii
+
     # Views
 
     def on_mount(self) -> None:
@@ -121,8 +138,15 @@ class Dashboard(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         self._when_ready()
         self.watcher.start()
+        if self._driver and not self.is_headless:
+            from loopdeck.tui.calling import Caller
+
+            notify, write = self.preferences.notify, self._driver.write
+            self._caller = Caller(self.view, notify, write, read_only=self.read_only)
 
     def on_unmount(self) -> None:
+        if self._caller:
+            self._caller.close()
         self.watcher.end()
 
     async def caught_up(self) -> None:
@@ -139,7 +163,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self.post_message(ViewChanged())
 
     def on_view_changed(self) -> None:
-        if self._latest is self.view:
+        if self._caller:
+            self._caller.show(self._latest)
+        if self._latest is self.view or self.in_archive:
             return
         self.view = self._latest
         for screen in self.screen_stack:
@@ -150,10 +176,26 @@ class Dashboard(App[None], inherit_bindings=False):
         else:
             self._spinner.pause()
 
+    @property
+    def in_archive(self) -> bool:
+        return len(self._decks) > 1
+
+    async def enter_archive(self, view: View) -> None:
+        badge = f"archived: {keymap.key_of('back')} goes back"
+        self.view, self.deck = view, Deck(view, self.deck.clock, read_only=True, badge=badge)
+        self._decks.append(self.deck)
+        await self.push_screen(self.deck)
+
+    def leave_archive(self) -> None:
+        self.pop_screen()
+        self._decks.pop()
+        self.deck = self._decks[0]
+        self.on_view_changed()
+
     # Keys
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action != "key" or parameters[1] == "ctrl+x":
+        if action != "key" or parameters[1] == keymap.PANIC:
             return True
         if not isinstance(screen := self.screen, Stage):
             return False
@@ -172,6 +214,8 @@ class Dashboard(App[None], inherit_bindings=False):
             if action.changes and self.read_only:
                 raise Refused("This dashboard is read-only.")
             if action.changes and id != "stop":
+                if self.in_archive:
+                    raise Refused(f"This loop is archived. {keymap.key_of('back')} goes back.")
                 await self.controls.settled()
             if obstacle := action.obstacle(self.view):
                 raise Refused(obstacle)

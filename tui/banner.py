@@ -13,6 +13,7 @@ from loopdeck.core.text import count, some
 from loopdeck.core.verify.proof import Proof, explain_proof, unfinished
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.keymap import key_of
 from loopdeck.tui.rows import Row, fit, spread, wrap
 
 
@@ -27,24 +28,36 @@ def notices(view: View, clock: Clock) -> list[Notice]:
     """The most urgent first."""
     found, loop = [], view.loop
     if view.stop is not None:
-        found.append(Notice("error", "■ STOPPED", view.stop, "r resumes"))
+        found.append(Notice("error", "■ STOPPED", view.stop, f"{key_of('resume')} resumes"))
     elif handoff := view.live.handoff:
-        found.append(Notice("warning", "! HANDOFF", handoff.why, "D shows the log · r resumes"))
+        found.append(
+            Notice(
+                "warning",
+                "! HANDOFF",
+                handoff.why,
+                f"{key_of('diagnose')} shows the log · {key_of('resume')} resumes",
+            )
+        )
     elif loop and loop.blocker:
-        found.append(Notice("warning", "! BLOCKED", loop.blocker, "r clears"))
+        found.append(Notice("warning", "! BLOCKED", loop.blocker, f"{key_of('resume')} clears"))
     if view.stop is None:
         found += _agent_notices(view)
         found += _drive_notices(view.drive, view, clock) if view.drive else ()
     if view.fault and loop:
         text = f"{view.fault}. This is the last good state."
-        found.append(Notice("warning", "! BROKEN FILE", text, "R restores it"))
+        found.append(Notice("warning", "! BROKEN FILE", text, f"{key_of('restore')} restores it"))
     if view.plan and (faults := list(dict.fromkeys(view.plan.faults.values()))):
         more = f", and {count(len(faults) - 1, 'other fault')}" if len(faults) > 1 else ""
         found.append(Notice("warning", "! PLAN", faults[0] + more))
     if alerts := view.survey.alerts:
         text = explain_proof(Proof.WEAKENED, view.survey)
         found.append(
-            Notice("warning", f"⚠ {'ALERT' if len(alerts) == 1 else 'ALERTS'}", text, "A reviews")
+            Notice(
+                "warning",
+                f"⚠ {'ALERT' if len(alerts) == 1 else 'ALERTS'}",
+                text,
+                f"{key_of('accept')} reviews",
+            )
         )
     if loop and loop.phase is LoopPhase.DONE and view.proof and view.stop is None:
         done = _done(loop, view.proof, view)
@@ -58,9 +71,13 @@ def notices(view: View, clock: Clock) -> list[Notice]:
 
 def _agent_notices(view: View) -> Iterator[Notice]:
     if view.pause == "paused":
-        yield Notice("info", "‖ PAUSED", "The agent takes no further step.", "r resumes")
+        yield Notice(
+            "info", "‖ PAUSED", "The agent takes no further step.", f"{key_of('resume')} resumes"
+        )
     elif view.pause:
-        yield Notice("info", "… PAUSING", "It holds at the agent's next step.", "r resumes")
+        yield Notice(
+            "info", "… PAUSING", "It holds at the agent's next step.", f"{key_of('resume')} resumes"
+        )
     for agent in view.agents:
         if agent.state == PERMISSION:
             asks = f"{agent.name} asks {f'to run {agent.command}' if agent.command else 'you'}"
@@ -74,13 +91,15 @@ def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
         return
     waiting = drive.waiting if view.driven else None
     if view.awaits_approval:
-        text = f"Read the plan of {count(len(view.loop.tasks), 'task')}; a and m edit it."
-        yield Notice("accent", "? APPROVAL", text, "n approves")
+        tasks = count(len(view.loop.tasks), "task")
+        text = f"Read the plan of {tasks}; {key_of('add_task')} and {key_of('mark_task')} edit it."
+        yield Notice("accent", "? APPROVAL", text, f"{key_of('advance')} approves")
     elif waiting == "context":
         unclear = (i for i in view.loop.issues if i.verdict is IssueVerdict.NEEDS_CONTEXT)
         if numbers := [f"#{issue.number}" for issue in unclear if not issue.fixed]:
             text = f"The run waits for your verdict on {some(numbers)}."
-            yield Notice("accent", "? VERDICT", text, "3, then c, f or d")
+            verdicts = f"{key_of('confirm')}, {key_of('dismiss')} or {key_of('defer')}"
+            yield Notice("accent", "? VERDICT", text, f"{key_of('show_issues')}, then {verdicts}")
     elif waiting == "rate_limit":
         left = ceil(drive.until - clock.now())
         when = (
@@ -88,7 +107,7 @@ def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
         )
         yield Notice("info", "… RATE LIMIT", f"The run goes on {when}.")
     elif drive.ending and not view.held and view.own_driver != "running":
-        way_on, key = "`loopdeck run` resumes it.", "r resumes" * view.restartable
+        way_on, key = "`loopdeck run` resumes it.", f"{key_of('resume')} resumes" * view.restartable
         if drive.ending == "interrupted":
             yield Notice("warning", "■ INTERRUPTED", f"The run was cut short. {way_on}", key)
         elif all(agent.state == GONE for agent in view.agents):
@@ -97,7 +116,10 @@ def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
         last, others = drive.denials[-1], len(drive.denials) - 1
         more = f" (and {others:,} more)" if others else ""
         yield Notice(
-            "warning", "! DENIED", f"{last.tool}{more}: {last.way_to_allow}", "D shows all"
+            "warning",
+            "! DENIED",
+            f"{last.tool}{more}: {last.way_to_allow}",
+            f"{key_of('diagnose')} shows all",
         )
 
 
@@ -117,7 +139,9 @@ def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
         return Notice("success", "✓ Done, verified", f"The gates passed on this content.{caveat}")
     if view.notes.forced:
         return Notice("warning", "! Done, forced", f"“{view.notes.forced}”, although {missing}")
-    return Notice("warning", "! Done, unverified", missing, "v verifies" if reasons else "")
+    return Notice(
+        "warning", "! Done, unverified", missing, f"{key_of('verify')} verifies" * bool(reasons)
+    )
 
 
 class Banner(Canvas):

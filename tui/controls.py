@@ -8,6 +8,8 @@ import subprocess
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
@@ -26,6 +28,7 @@ from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.runs import cancel_run
 from loopdeck.tui.editor import editor_command
 from loopdeck.tui.forms import Field, Form, Menu
+from loopdeck.tui.keymap import key_of
 
 if TYPE_CHECKING:
     from loopdeck.tui.app import Dashboard
@@ -36,7 +39,7 @@ Change = Callable[[Supervisor], str]
 class Controls:
     def __init__(self, app: "Dashboard") -> None:
         self.app = app
-        self._supervisor = Supervisor(app.view.project)
+        self._supervisor = Supervisor(app.feed.project)
         self._turn = asyncio.Lock()  # changes happen in the order of their keys
         self._run: BackgroundRun | None = None
 
@@ -63,7 +66,9 @@ class Controls:
             try:
                 await work
             except Unproven as error:
-                self.app.refuse(f"{error.missing}\nv verifies · A accepts alerts · ! forces Done")
+                ways = {"verify": "verifies", "accept": "accepts alerts", "force": "forces Done"}
+                keys = " · ".join(f"{key_of(id)} {does}" for id, does in ways.items())
+                self.app.refuse(f"{error.missing}\n{keys}")
             except (LoopError, OSError) as error:
                 self.app.refuse(explain(error))
 
@@ -120,7 +125,7 @@ class Controls:
 
     async def _stop(self, reason: str) -> None:
         # A stop never waits its turn.
-        said = await asyncio.to_thread(emergency_stop, self.app.view.project, OPERATOR, reason)
+        said = await asyncio.to_thread(emergency_stop, self.app.feed.project, OPERATOR, reason)
         self.app.watcher.wake()
         self.app.tell(said)
 
@@ -168,9 +173,9 @@ class Controls:
     def verify_one(self) -> None:
         row = self.app.deck.gates.selected
         if self._run or self.app.view.verifying:
-            raise Refused("The gates are running. Press v to cancel them.")
+            raise Refused(f"The gates are running. Press {key_of('verify')} to cancel them.")
         if row is None:
-            raise Refused("Select a gate first, in the gates (2).")
+            raise Refused(f"Select a gate first, in the gates ({key_of('show_gates')}).")
         self.verify(row.gate)
 
     async def accept(self) -> None:
@@ -228,10 +233,26 @@ class Controls:
 
         await self._ask(Form("Add a task", fields, submit))
 
+    async def import_plan(self) -> None:
+        from loopdeck.core.plans.finding import find_plans
+        from loopdeck.core.plans.importing import import_plan
+
+        def take(path: Path) -> None:
+            self._later(self._change(lambda supervisor: import_plan(supervisor, path)))
+
+        root = self.app.view.project.root
+        if not (plans := await asyncio.to_thread(find_plans, root)):
+            raise Refused("No plan is in its usual place. Name one with: loopdeck import FILE")
+        choices: dict[str, tuple[str, Callable[[], object]]] = {
+            key: (str(path.relative_to(root)), partial(take, path))
+            for key, path in zip("123456789" + ascii_lowercase, plans, strict=False)
+        }
+        await self._ask(Menu("Import a plan", choices))
+
     async def mark_task(self) -> None:
         task = self.app.stage.panel.subject
         if not isinstance(task, LoopTask):
-            raise Refused("Select a task first, in the batches (1).")
+            raise Refused(f"Select a task first, in the batches ({key_of('show_batches')}).")
 
         def mark(status: TaskStatus) -> Callable[[], None]:
             return lambda: self._quietly(lambda supervisor: supervisor.mark_task(task.id, status))
@@ -248,7 +269,7 @@ class Controls:
     def _issue(self) -> Issue:
         issue = self.app.stage.panel.subject
         if not isinstance(issue, Issue):
-            raise Refused("Select an issue first, in the issues (3).")
+            raise Refused(f"Select an issue first, in the issues ({key_of('show_issues')}).")
         return issue
 
     def _judge(self, verdict: IssueVerdict) -> None:

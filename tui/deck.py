@@ -30,10 +30,10 @@ class Deck(Stage):
         self.view, self.clock = view, clock
         self.masthead = Masthead(view, clock, badge)
         self.banner = Banner(notices(view, clock))
-        self.batches = BatchTree("1", view, clock)
-        self.gates = GateList("2", view, clock)
-        self.issues = IssueTable("3", view, clock)
-        self.activity = Activity("4", view, clock)
+        self.batches = BatchTree("show_batches", view, clock)
+        self.gates = GateList("show_gates", view, clock)
+        self.issues = IssueTable("show_issues", view, clock)
+        self.activity = Activity("show_activity", view, clock)
         self.panels: list[ViewPanel[Any]] = [self.batches, self.gates, self.issues, self.activity]
         self.agent = AgentOutput("", view, clock)
         self.inspector = Page()
@@ -75,7 +75,7 @@ class Deck(Stage):
         self._lent = self._place_to_lend()
         if self._lent is not None:
             lender, widgets[self._lent] = self.panels[self._lent], self.agent
-            self.agent.displaced = (lender.key, lender.NAME.lower())
+            self.agent.displaced = (lender.action, lender.NAME.lower())
         return {**regions, **{widgets[n]: at for n, at in panels.items()}, self.footer: foot}
 
     def _place_to_lend(self) -> int | None:

@@ -6,6 +6,7 @@ from textual.message import Message
 from loopdeck.core.view import View
 from loopdeck.tui.actions import ACTIONS, Action
 from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.keymap import key_of, keys_of
 from loopdeck.tui.rows import Row, fit, on, width_of
 
 _LEAST_NEEDED_FIRST = (
@@ -44,7 +45,7 @@ class Footer(Canvas):
         return [on("raised", fit(row[:-1], width))]
 
     def _offers(self, action: Action) -> bool:
-        if not action.footer or (action.changes and self.read_only):
+        if not (action.footer and keys_of(action.id)) or (action.changes and self.read_only):
             return False
         if action.id == "resume":
             return action.obstacle(self.view) is None
@@ -69,7 +70,7 @@ class Footer(Canvas):
         key_style = (
             "muted" if not usable else "error bold" if action.id == "stop" else "accent bold"
         )
-        key = f" {action.shown_keys[0]} "
+        key = f" {key_of(action.id)} "
         return [(key, key_style), (label, "" if usable else "muted"), ("  ", "")]
 
     def on_click(self, event: events.Click) -> None:

@@ -3,6 +3,7 @@
 from itertools import groupby, zip_longest
 
 from loopdeck.tui.actions import ACTIONS
+from loopdeck.tui.keymap import keys_of
 from loopdeck.tui.rows import Row, fit
 
 _COLUMN = 52
@@ -20,7 +21,7 @@ def help_rows(width: int, *, read_only: bool) -> list[Row]:
         _block(
             group,
             [
-                (" ".join(action.shown_keys), action.help, not (read_only and action.changes))
+                (" ".join(keys_of(action.id)), action.help, not (read_only and action.changes))
                 for action in actions
             ],
         )

@@ -2,13 +2,18 @@
 
 import asyncio
 import gc
+import locale
 import os
 import signal
 import sys
 from collections.abc import Callable
 
 from loopdeck.core.errors import BadInput
+from loopdeck.core.preferences import Preferences, load_preferences
 from loopdeck.core.project import Project
+from loopdeck.themes import DEFAULT, SIXTEEN, load_theme
+from loopdeck.tui import keymap
+from loopdeck.tui.actions import DEFAULT_KEYS
 from loopdeck.tui.app import Dashboard
 from loopdeck.tui.own_driver import OwnDriver
 
@@ -16,6 +21,18 @@ from loopdeck.tui.own_driver import OwnDriver
 def require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The dashboard needs a terminal. In a script, use: loopdeck status")
+
+
+def _preferences() -> Preferences:
+    chosen = load_preferences()
+    return chosen._replace(ascii=chosen.ascii or "utf" not in locale.getencoding().lower())
+
+
+def check_preferences(theme: str) -> None:
+    """For a caller that starts something before the dashboard would find the mistake."""
+    chosen = load_preferences()
+    load_theme(theme or chosen.theme or DEFAULT)
+    keymap.use(DEFAULT_KEYS, chosen.keys)
 
 
 def run_dashboard(
@@ -27,7 +44,7 @@ def run_dashboard(
     on_hangup: Callable[[], object] = lambda: None,
     driver: OwnDriver | None = None,
 ) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. With no `theme`, the person's own is used."""
     require_terminal()
 
     def hang_up(*_: object) -> None:
@@ -44,8 +61,16 @@ def run_dashboard(
 
     signal.signal(signal.SIGHUP, hang_up)
     app = Dashboard(
-        project, read_only=read_only, theme=theme, badge=badge, on_ready=when_ready, driver=driver
+        project,
+        read_only=read_only,
+        theme=theme,
+        preferences=_preferences(),
+        badge=badge,
+        on_ready=when_ready,
+        driver=driver,
     )
+    if app.console.color_system == "standard" and not (theme or app.no_color):
+        app.use_theme(SIXTEEN)
     app.run()
     return app.return_code or 0
 

@@ -52,6 +52,8 @@ class Masthead(Canvas):
                 (self.badge if width >= 110 else self.badge.partition(":")[0], "warning"),
                 ("  ", ""),
             ]
+        if view.onlookers > 1:
+            facts.append((f"{view.onlookers} watching  ", "info"))
         drive = self._drive(view.drive, width // 2 - width_of(facts)) if view.drive else []
         facts += [*self._agents(width // 2 - width_of(drive)), *drive]
         checkout = self._checkout()

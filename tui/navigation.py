@@ -1,5 +1,6 @@
 """What each action that only looks does."""
 
+import asyncio
 import sys
 from functools import partial
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from loopdeck.core.drive.state import AgentTurn, Drive
 from loopdeck.core.errors import Refused
 from loopdeck.core.loop.records import LoopTask
+from loopdeck.core.preferences import remember_theme
 from loopdeck.core.view import ShownCheck
 from loopdeck.themes import theme_names
 from loopdeck.tui.arrangement import ACTIVITY, BATCHES, GATES, ISSUES
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 class Navigation:
     def __init__(self, app: "Dashboard") -> None:
         self.app = app
+        self._tried_theme = ""
 
     # Within a panel
 
@@ -104,12 +107,16 @@ class Navigation:
 
     async def details(self) -> None:
         from loopdeck.tui.details import describe_selection
+        from loopdeck.tui.past import ArchiveSheet
         from loopdeck.tui.sheets import HistorySheet, LogSheet, SubjectSheet, TextSheet
         from loopdeck.tui.turn_sheets import TurnsSheet
 
         view = self.app.view
         if isinstance(self.app.stage, TurnsSheet):
             await self._open_turn(prompt=False)
+            return
+        if isinstance(listing := self.app.stage, ArchiveSheet) and listing.page.selected:
+            await self._open_archived(listing.page.selected.name)
             return
         if isinstance(sheet := self.app.stage, HistorySheet) and sheet.page.selected:
             shown = ShownCheck.most_telling(view.project, sheet.page.selected)
@@ -137,6 +144,35 @@ class Navigation:
         if not self.app.view.runs:
             raise Refused("The gates have not been run in this loop.")
         await self._open(HistorySheet(self.app.deck.clock))
+
+    async def changes(self) -> None:
+        from loopdeck.core.history.diffs import diff_of
+        from loopdeck.tui.past import DiffSheet
+
+        view, task = self.app.view, self.app.stage.panel.subject
+        if view.loop is None:
+            raise Refused("There is no loop yet.")
+        # From a task's diff, the same key goes on to the whole loop's.
+        id = task.id if isinstance(task, LoopTask) else None
+        diff = await asyncio.to_thread(diff_of, view, id)
+        await self._open(DiffSheet(diff, id, view.project.root))
+
+    async def archive(self) -> None:
+        from loopdeck.core.history.archive import list_archive
+        from loopdeck.tui.past import ArchiveSheet
+
+        if not (loops := await asyncio.to_thread(list_archive, self.app.feed.project)):
+            raise Refused("No loop has been archived yet.")
+        await self._open(ArchiveSheet(loops, self.app.deck.clock))
+
+    async def _open_archived(self, name: str) -> None:
+        from loopdeck.core.history.archive import archived_view
+
+        view = await asyncio.to_thread(archived_view, self.app.feed.project, name)
+        self._close_sheet()
+        if self.app.in_archive:
+            self.app.leave_archive()
+        await self.app.enter_archive(view)
 
     def _turn_in_question(self) -> tuple[AgentTurn, Drive]:
         """The one that is open or selected, else the selected task's latest, else the latest."""
@@ -199,15 +235,25 @@ class Navigation:
     def back(self) -> None:
         if self.app.stage.panel.query_text:
             self.app.stage.panel.set_filter("")
-        elif not self._close_sheet() and self.app.deck.zoomed:
-            self.app.deck.toggle_zoom()
+        elif not self._close_sheet():
+            if self.app.deck.zoomed:
+                self.app.deck.toggle_zoom()
+            elif self.app.in_archive:
+                self.app.leave_archive()
         self.app.clear_notifications()
 
     # The app
 
-    def theme(self) -> None:
+    async def theme(self) -> None:
         names = theme_names()
-        self.app.use_theme(names[(names.index(self.app.theme) + 1) % len(names)])
+        # Counted apart from the theme in use, so that a broken one can be passed.
+        last = self._tried_theme or self.app.theme
+        place = names.index(last) + 1 if last in names else 0
+        name = self._tried_theme = names[place % len(names)]
+        self.app.use_theme(name)
+        self.app.tell(f"Theme: {name}")
+        if not (self.app.read_only or self.app.feed.read_only):
+            await asyncio.to_thread(remember_theme, name)
 
     async def palette(self) -> None:
         from textual.command import CommandPalette
@@ -219,7 +265,9 @@ class Navigation:
     async def quit(self) -> None:
         if self._close_sheet() or self.app.leaving:
             return
-        if (driver := self.app.driver) and driver.running:
+        if self.app.in_archive:
+            self.app.leave_archive()
+        elif (driver := self.app.driver) and driver.running:
             from loopdeck.tui.quitting import QuitMenu
 
             await self.app.push_screen(QuitMenu(self.app, driver))

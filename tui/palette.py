@@ -7,6 +7,7 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
 from loopdeck.tui.actions import ACTIONS, MOVE, Action
+from loopdeck.tui.keymap import keys_of
 
 
 class ActionProvider(Provider):
@@ -31,4 +32,4 @@ class ActionProvider(Provider):
 
 
 def _entry(action: Action, label: Content) -> Content:
-    return Content.assemble((f"{action.shown_keys[0]:<11}", "bold $primary"), label)
+    return Content.assemble((f"{''.join(keys_of(action.id)[:1]):<11}", "bold $primary"), label)

@@ -10,6 +10,7 @@ from loopdeck.core.clock import Clock
 from loopdeck.core.loop.records import Issue, LoopTask
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
+from loopdeck.tui.keymap import key_of
 from loopdeck.tui.rows import Row, centred, clip, first_fitting, fit, on, spread
 
 Item = TypeVar("Item")
@@ -27,9 +28,9 @@ class Panel(Canvas, Generic[Item]):
             super().__init__()
             self.panel, self.twice = panel, twice
 
-    def __init__(self, key: str = "") -> None:
+    def __init__(self, action: str = "") -> None:
         super().__init__()
-        self.key = key
+        self.action = action  # the one that focuses it
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self.top = 0
@@ -182,7 +183,7 @@ class Panel(Canvas, Generic[Item]):
         return on("selection" if self.active else "raised", fit([bar, *row], width))
 
     def _title(self, width: int) -> Row:
-        name: Row = [(f" {self.key}", "muted")] if self.key else []
+        name: Row = [(f" {key_of(self.action)}", "muted")] if self.action else []
         name.append((f" {self.heading()} ", "accent bold" if self.active else "bold"))
         versions = ([*name, *title, (" ", "")] if title else name for title in self.titles())
         return clip(first_fitting(width, *versions), width)
@@ -232,8 +233,8 @@ class Panel(Canvas, Generic[Item]):
 class ViewPanel(Panel[Item]):
     """One of the dashboard's four."""
 
-    def __init__(self, key: str, view: View, clock: Clock) -> None:
-        super().__init__(key)
+    def __init__(self, action: str, view: View, clock: Clock) -> None:
+        super().__init__(action)
         self.view = view
         self.clock = clock
         self._built_from: object = None
@@ -251,8 +252,3 @@ class ViewPanel(Panel[Item]):
     def show(self, view: View) -> None:
         self.take(view)
         self.redraw()
-
-
-def matches(words: Sequence[str], text: str) -> bool:
-    text = text.lower()
-    return all(word in text for word in words)

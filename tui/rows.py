@@ -8,6 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.style import Style
 
 from loopdeck.core.text import printable
+from loopdeck.tui.keymap import key_of
 
 Span = tuple[str, str | Style]
 Row = list[Span]
@@ -95,8 +96,8 @@ def meter(part: int, whole: int, width: int, style: str) -> Row:
     return [("━" * filled, style), ("─" * (width - filled), "border")]
 
 
-def key_hint(key: str, label: str) -> Row:
-    return [(key, "accent bold"), (f" {label}", "muted")]
+def key_hint(actions: str, label: str) -> Row:
+    return [(" ".join(map(key_of, actions.split())), "accent bold"), (f" {label}", "muted")]
 
 
 def key_hints(*hints: tuple[str, str]) -> Row:

@@ -21,7 +21,7 @@ from loopdeck.tui.panels.pager import LogPage, Page
 from loopdeck.tui.rows import Row, key_hints
 from loopdeck.tui.stage import Stage
 
-_CLOSE = ("esc", "close")
+_CLOSE = ("back", "close")
 
 
 class Sheet(Stage):
@@ -67,8 +67,8 @@ class SubjectSheet(TextSheet):
     def __init__(self, subject: LoopTask | Issue) -> None:
         super().__init__(self._describe)
         self.page.about = subject
-        keys = TRIAGE_KEYS if isinstance(subject, Issue) else (("m", "mark"),)
-        self.page.keys = [key_hints(*keys, ("e", "edit"), _CLOSE), key_hints(_CLOSE)]
+        keys = TRIAGE_KEYS if isinstance(subject, Issue) else (("mark_task", "mark"),)
+        self.page.keys = [key_hints(*keys, ("edit", "edit"), _CLOSE), key_hints(_CLOSE)]
 
     def _describe(self, view: View) -> Details:
         old, loop = self.page.about, view.loop

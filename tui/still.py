@@ -30,7 +30,7 @@ def still_dashboard(state: str | os.PathLike[str], *, theme: str = DEFAULT) -> A
 
     Raises `LoopError` if the file cannot be read or there is no such theme.
     """
-    return _Still(_read(Path(state)), load_theme(theme).name)
+    return _Still(_read(Path(state)), load_theme(theme or DEFAULT).name)
 
 
 def still_picture(
@@ -84,8 +84,8 @@ class _Still(Dashboard):
         self.watcher = Watcher(self.feed, self._deliver)
 
     def on_mount(self) -> None:
-        self._latest = self.feed.catch_up()
-        self.on_view_changed()
+        self.feed.look()  # a first look would clear the activity that catching up adds
+        self._deliver(self.feed.catch_up())
 
     def on_ready(self, event: events.Ready) -> None:  # type: ignore[override]
         event.prevent_default()  # nothing will change, so nothing is watched

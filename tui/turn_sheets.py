@@ -58,7 +58,7 @@ class PromptSheet(TurnSheet):
     def __init__(self, turn: AgentTurn) -> None:
         self.page = Page()
         super().__init__(turn, self.page, widest=110)
-        self.page.keys = [key_hints(("w", "log"), ("/", "search"), ("esc", "close"))]
+        self.page.keys = [key_hints(("prompt", "log"), ("filter", "search"), ("back", "close"))]
         self._shown: object = self  # nothing yet
 
     def show(self, view: View) -> None:

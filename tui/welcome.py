@@ -1,5 +1,6 @@
 """What the dashboard shows while there is no loop."""
 
+from loopdeck.core.text import some
 from loopdeck.core.view import View
 from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.rows import Row, centred, key_hint, paragraph
@@ -14,6 +15,12 @@ def _awaited(view: View) -> str:
     for name in view.unseen_agents[:1]:
         text += f" {name} is installed, but has not been seen working. {trust_step(name)}"
     return text
+
+
+def offer(view: View) -> list[Row]:
+    """The plans that were found in the project."""
+    names = [str(path.relative_to(view.project.root)) for path in view.plans]
+    return [key_hint("import_plan", f"imports {some(names, 2)}")] if names else []
 
 
 class Welcome(Canvas):
@@ -34,7 +41,7 @@ class Welcome(Canvas):
             rows += [[("Waiting for a loop", "bold")], []]
             rows += paragraph(_awaited(view), "muted", room)
             if not self.read_only:
-                rows += [[], key_hint("n", "starts a loop now")]
+                rows += [[], key_hint("advance", "starts a loop now"), *offer(view)]
             if height >= 14 and not view.installed:
                 rows += [[], [("To connect yours: ", "muted"), ("loopdeck install claude", "")]]
                 rows += [[("To see one at work: ", "muted"), ("loopdeck demo", "")]]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from loopdeck.agents.run import implementing, planning
+from loopdeck.agents.run.calling import calling
 from loopdeck.agents.run.checking import Checking
 from loopdeck.agents.run.shift import Shift
 from loopdeck.agents.run.watch import Halt
@@ -17,6 +18,11 @@ from loopdeck.core.verify.proof import missing_for_done
 
 def drive(shift: Shift) -> Halt | None:
     """Returns what ended the drive, or None for a proven Done. No agent is left running."""
+    with calling(shift.project, shift.notify_command):
+        return _drive(shift)
+
+
+def _drive(shift: Shift) -> Halt | None:
     halt = None
     with shift.watch.keeping(shift.repository):
         try:

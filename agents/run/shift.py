@@ -26,6 +26,7 @@ class Shift:
     order: Order
     brief: Brief
     search_path: str  # the agent's PATH, on which it finds the gates' programs
+    notify_command: str
     prompts: Prompts
     repository: Repository
     recorder: Recorder

@@ -23,6 +23,7 @@ from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.live.state import Changing
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
+from loopdeck.core.preferences import load_preferences
 from loopdeck.core.processes.ending import end
 from loopdeck.core.processes.search import Search
 from loopdeck.core.project import Project
@@ -42,6 +43,7 @@ _NO_GOAL = 'There is no unfinished loop to carry on with. Give a goal: loopdeck 
 def start(project: Project, order: Order) -> Iterator[Shift]:
     """Holds the project until the block ends."""
     order, gates, prompts = _resolved(order), plan_gates(project), Prompts(project)
+    notify_command = load_preferences().notify.command
     if not gates.checks:
         raise Refused(NO_GATES)
     repository, supervisor = Repository(project), Supervisor(project, LOOPDECK)
@@ -76,6 +78,7 @@ def start(project: Project, order: Order) -> Iterator[Shift]:
             order,
             plan_brief(project, gates),
             os.pathsep.join(dict.fromkeys(paths)),
+            notify_command,
             prompts,
             repository,
             recorder,

@@ -74,10 +74,11 @@ def lock(descriptor: int, patience: float) -> bool:
             return True
 
 
-def journal_line(at: str, who: str, kind: str, text: str) -> bytes:
+def journal_line(at: str, who: str, kind: str, text: str, by: str = "") -> bytes:
     if len(text) > _LONGEST_TEXT:
         text = text[: _LONGEST_TEXT - 1] + "…"
-    return json.dumps({"at": at, "who": who, "kind": kind, "text": text}).encode()
+    event = {"at": at, "who": who, "kind": kind, "text": text}
+    return json.dumps({**event, "by": by} if by else event).encode()
 
 
 def append_to_journal(store: str, lines: list[bytes]) -> None:

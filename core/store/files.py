@@ -81,6 +81,8 @@ def prepare_store(project: Project) -> None:
     for name, text in ((".gitignore", "*\n"), ("version", f"{FORMAT_VERSION}\n")):
         if not read_if_present(project.store / name):
             (project.store / name).write_text(text)
+    if not project.onlookers.exists():  # closing it would give up this process's place in it
+        project.onlookers.touch()
 
 
 @contextmanager

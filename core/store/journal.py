@@ -1,6 +1,7 @@
 """The history: who did what, and when. One JSON object a line."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,21 +25,28 @@ def require_operator(who: str, action: str) -> None:
         raise Refused(f"Only the operator can {action}, and this command came from the agent.")
 
 
+def operator_name() -> str:
+    """People who pair in tmux often share a login, so the pane tells them apart: `dev%3`."""
+    names = (os.environ.get(name) for name in ("LOOPDECK_NAME", "USER", "LOGNAME"))
+    return next(filter(None, names), OPERATOR)[:32] + os.environ.get("TMUX_PANE", "")
+
+
 class Event(NamedTuple):
     at: str
     who: str
     kind: str
     text: str
+    by: str = ""  # which operator, once it has been written
 
     def line(self) -> bytes:
-        return disk.journal_line(*self)
+        return disk.journal_line(*self[:4], self.by or operator_name() * (self.who == OPERATOR))
 
 
 def parse_event(line: bytes) -> Event:
     """The event on a line. A torn line stays in the history as what it is."""
     try:
         written = json.loads(line)
-        return Event(*(str(written[name]) for name in Event._fields))
+        return Event._make(str({"by": "", **written}[name]) for name in Event._fields)
     except (ValueError, KeyError, TypeError, RecursionError):
         return Event("", LOOPDECK, "torn", "(an entry that was cut short)")
 

@@ -34,7 +34,7 @@ NO_GATES = (
     "There are no gates here, so nothing can be verified.\n"
     'Name a command in loopdeck.toml, under [gates]: tests = "pytest -q"'
 )
-_BUSY = "The gates are already running in this project. Wait for them, or cancel them with v."
+_BUSY = "The gates are already running in this project. Wait, or cancel them in the dashboard."
 _PULSE = 0.05  # seconds between looks for a cancel or a stop
 
 

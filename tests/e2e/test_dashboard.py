@@ -41,7 +41,7 @@ def agent(project):
 
 def test_supervising_an_outside_agent(project, tmux, agent):
     project.settings.write_text('[gates]\ntests = "echo 12 checks held"')
-    tmux.start(LOOPDECK, project.root)
+    tmux.start(f"{shlex.join(LOOPDECK)}; echo exit status $?; sleep 600", project.root)
     tmux.wait_text("Waiting for a loop")
     agent.stdin.write("Parse the header\n")
     tmux.wait_text("○ T1 Parse the header")
@@ -64,7 +64,7 @@ def test_supervising_an_outside_agent(project, tmux, agent):
     assert (state["emergency_stopped"], state["tasks"][2]["touches_files"]) == (True, ["in.py"])
 
     tmux.keys("q")
-    wait_for(lambda: tmux.ask("pane_dead_status") == "0", explain=tmux.text)
+    tmux.wait_text("exit status 0")
     assert tmux.ask("alternate_on") == "0"
 
 

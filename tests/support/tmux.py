@@ -28,6 +28,10 @@ class Tmux:
         line = command if isinstance(command, str) else f"exec {shlex.join(map(str, command))}"
         self.run("new-session", "-d", "-x", size[0], "-y", size[1], "-c", cwd, line)
 
+    def attach_command(self, session):
+        """For a pane that shows another session as a client would, status bar and all."""
+        return shlex.join(["env", "TMUX=", *self._base, "attach", "-t", session])
+
     def keys(self, *keys):
         self.run("send-keys", *keys)
 

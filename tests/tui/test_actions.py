@@ -2,6 +2,7 @@ from pathlib import Path
 
 from loopdeck.tui.actions import ACTIONS
 from loopdeck.tui.controls import Controls
+from loopdeck.tui.keymap import shown
 from loopdeck.tui.navigation import Navigation
 
 
@@ -11,4 +12,4 @@ def test_every_action_has_its_method_its_own_keys_and_its_line_in_the_manual():
     assert len(keys) == len(set(keys))
     for action in ACTIONS.values():
         assert callable(getattr(Controls if action.changes else Navigation, action.id))
-        assert f"`{action.shown_keys[-1]}` | {action.help} |" in manual
+        assert f"`{shown(action.keys)[-1]}` | {action.help} |" in manual

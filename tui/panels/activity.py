@@ -3,9 +3,19 @@
 from functools import lru_cache
 
 from loopdeck.core.clock import moment_of
-from loopdeck.core.store.journal import AGENT, GATES, OPERATOR, Event, is_agent, parse_event
+from loopdeck.core.store.journal import (
+    AGENT,
+    GATES,
+    OPERATOR,
+    Event,
+    is_agent,
+    operator_name,
+    parse_event,
+)
+from loopdeck.core.text import matches
 from loopdeck.core.view import View
-from loopdeck.tui.panel import ViewPanel, matches
+from loopdeck.tui.keymap import key_of
+from loopdeck.tui.panel import ViewPanel
 from loopdeck.tui.rows import Row, fit
 
 _WHO = {OPERATOR: ("you", "accent"), AGENT: ("agent", "info"), GATES: ("gates", "warning")}
@@ -23,6 +33,10 @@ _event = lru_cache(maxsize=512)(parse_event)
 
 
 def speaker(event: Event) -> tuple[str, str]:
+    if event.by not in ("", me := operator_name()):
+        (name, _, pane), same = event.by.partition("%"), me.partition("%")[0]
+        if name != same or pane:
+            return f"pane {pane}" if name == same else name, "accent"
     return _WHO.get(event.who, (event.who, "info" if is_agent(event.who) else "muted"))
 
 
@@ -59,7 +73,9 @@ class Activity(ViewPanel[bytes]):
 
     def titles(self) -> list[Row]:
         paused = self.items and not self.following
-        return [[("paused", "warning"), (" · G follows", "muted")] if paused else []]
+        return [
+            [("paused", "warning"), (f" · {key_of('last')} follows", "muted")] if paused else []
+        ]
 
     def when_empty(self, width: int) -> list[Row]:
         return [[("Nothing has happened yet", "muted")]]
@@ -72,7 +88,7 @@ class Activity(ViewPanel[bytes]):
             style = "success" if " green" in event.text else "error" if " red" in event.text else ""
         return [
             (self.clock.format(moment_of(event.at), pattern).ljust(size), "muted"),
-            *fit([speaker(event)], 9 if self.view.live.sessions or self.view.drive else 6),
+            *fit([speaker(event)], 9),
             (event.text, style),
         ]
 

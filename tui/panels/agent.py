@@ -47,7 +47,7 @@ class AgentOutput(ViewPanel[Row]):
         return True
 
     def hints(self) -> list[Row]:
-        more = ("D", "all of it") if self.view.awaits_approval else ("T", "whole log")
+        more = ("diagnose", "all of it") if self.view.awaits_approval else ("turns", "whole log")
         return [key_hints(more, self.displaced), key_hints(more)]
 
     def when_empty(self, width: int) -> list[Row]:

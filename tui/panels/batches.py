@@ -6,11 +6,13 @@ from loopdeck.core.clock import Clock
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.loop.vocabulary import TaskStatus
+from loopdeck.core.text import matches
 from loopdeck.core.view import View
 from loopdeck.tui.marks import STATUS, Mark
-from loopdeck.tui.panel import Subject, ViewPanel, matches
+from loopdeck.tui.panel import Subject, ViewPanel
 from loopdeck.tui.rows import Row, clip, first_fitting, fit, key_hint, meter, spread, width_of
 from loopdeck.tui.turn_rows import terse_usage
+from loopdeck.tui.welcome import offer
 
 Node = tuple[int, LoopTask | None]  # a batch's position, and one of its tasks or none
 
@@ -26,8 +28,8 @@ class BatchTree(ViewPanel[Node]):
     NAME = "Batches"
     FILTER_HINT = "words from an id, a description, a file or a status"
 
-    def __init__(self, key: str, view: View, clock: Clock) -> None:
-        super().__init__(key, view, clock)
+    def __init__(self, action: str, view: View, clock: Clock) -> None:
+        super().__init__(action, view, clock)
         self.folded: set[int] = set()
         self._last_tasks: set[int] = set()
         self._id_width = self._text_width = 0
@@ -109,7 +111,7 @@ class BatchTree(ViewPanel[Node]):
         return [row]
 
     def when_empty(self, width: int) -> list[Row]:
-        return [[("No tasks yet", "muted")], key_hint("a", "adds one")]
+        return [[("No tasks yet", "muted")], key_hint("add_task", "adds one"), *offer(self.view)]
 
     def draw_item(self, item: Node, width: int) -> Row:
         position, task = item

@@ -4,14 +4,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loopdeck.core.ladder import describe
-from loopdeck.core.text import age, count, duration, some
+from loopdeck.core.text import age, count, duration, matches, some
 from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.proof import Proof
 from loopdeck.core.verify.runs import CheckState, last_whole, time_before
 from loopdeck.core.view import ShownCheck, View
 from loopdeck.tui.log_lines import log_row
 from loopdeck.tui.marks import CHECK, PROOF, Mark, run_mark
-from loopdeck.tui.panel import ViewPanel, matches
+from loopdeck.tui.panel import ViewPanel
 from loopdeck.tui.rows import Row, clip, first_fitting, fit, key_hint, key_hints, paragraph
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -67,7 +67,7 @@ class GateList(ViewPanel[GateRow]):
         return [[(text, style), *detail], [(text, style)], [(text.partition(",")[0], style)]]
 
     def hints(self) -> list[Row]:
-        keys = (("enter", "log"), ("V", "rerun one"), ("H", "history"))
+        keys = (("details", "log"), ("verify_one", "rerun one"), ("history", "history"))
         return [key_hints(*keys), key_hints(*keys[:2])] if self.view.run else [[]]
 
     def draw_item(self, item: GateRow, width: int) -> Row:
@@ -180,7 +180,7 @@ class GateList(ViewPanel[GateRow]):
             advice = "Nothing can be checked. Add [gates] to loopdeck.toml."
             lines = paragraph(advice, "muted", width)
         else:
-            lines = [key_hint("v", "runs the gates")] if view.gates and not view.run else []
+            lines = [key_hint("verify", "runs the gates")] if view.gates and not view.run else []
         rule = fit([("──", "border"), *clip(label, width - 4)], width, ("─", "border"))
         return [rule, *lines[:height]]
 

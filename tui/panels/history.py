@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from loopdeck.core.clock import Clock
-from loopdeck.core.text import duration, some
+from loopdeck.core.text import duration, matches, some
 from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.runs import CheckState, Run
 from loopdeck.tui.marks import CHECK, run_mark
-from loopdeck.tui.panel import Panel, matches
+from loopdeck.tui.panel import Panel
 from loopdeck.tui.rows import Row, fit, key_hints
 
 _WORST_FIRST = (CheckState.FAILED, CheckState.RUNNING, CheckState.CANCELLED, CheckState.NOT_RUN)
@@ -36,7 +36,7 @@ class RunHistory(Panel[Run]):
         return len(self._runs) + 3
 
     def hints(self) -> list[Row]:
-        return [key_hints(("enter", "log"), ("esc", "close"))]
+        return [key_hints(("details", "log"), ("back", "close"))]
 
     def above(self, width: int) -> list[Row]:
         gates = "".join(

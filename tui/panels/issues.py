@@ -20,15 +20,20 @@ ORDERS: dict[str, Callable[[Issue], Any]] = {
     "what": lambda issue: issue.description.lower(),
     "#": lambda issue: issue.number,
 }
-TRIAGE_KEYS = (("c", "confirm"), ("f", "false pos."), ("d", "defer"), ("F", "fixed"))
+TRIAGE_KEYS = (
+    ("confirm", "confirm"),
+    ("dismiss", "false pos."),
+    ("defer", "defer"),
+    ("toggle_fixed", "fixed"),
+)
 
 
 class IssueTable(ViewPanel[Issue]):
     NAME = "Issues"
     FILTER_HINT = "words  severity:critical  verdict:confirmed  is:open  file:api/"
 
-    def __init__(self, key: str, view: View, clock: Clock) -> None:
-        super().__init__(key, view, clock)
+    def __init__(self, action: str, view: View, clock: Clock) -> None:
+        super().__init__(action, view, clock)
         self.order = "severity"
         self.reversed = False
         self._sorted: tuple[object, list[Issue]] = (None, [])
@@ -84,7 +89,7 @@ class IssueTable(ViewPanel[Issue]):
     def hints(self) -> list[Row]:
         if not self.items:
             return [[]]
-        keys = (*TRIAGE_KEYS, ("o", "sort"), ("e", "edit"))
+        keys = (*TRIAGE_KEYS, ("sort", "sort"), ("edit", "edit"))
         return [key_hints(*keys[:shown]) for shown in (6, 4, 3)]
 
     def when_empty(self, width: int) -> list[Row]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from loopdeck.core.text import matches
 from loopdeck.core.verify.logs import Log, plain
 from loopdeck.tui.log_lines import log_row
-from loopdeck.tui.panel import Panel, Subject, matches
+from loopdeck.tui.panel import Panel, Subject
 from loopdeck.tui.rows import Row, key_hints, wrap
 
 _PAN = 20  # columns
@@ -107,7 +108,7 @@ class LogPage(Panel[int]):
         return [[*self._state, *found]]
 
     def hints(self) -> list[Row]:
-        return [key_hints(("/", "search"), ("← →", "pan"), ("esc", "close"))]
+        return [key_hints(("filter", "search"), ("left right", "pan"), ("back", "close"))]
 
     def when_empty(self, width: int) -> list[Row]:
         return [[("No output", "muted")]]
@@ -115,10 +116,13 @@ class LogPage(Panel[int]):
     def draw_item(self, item: int, width: int) -> Row:
         row: Row = [(f"{item + 1:>{len(str(self._log.size))}} ", "muted")]
         skip = self._left
-        for text, style in log_row(self._log.line(item), self._root):
+        for text, style in self.line_row(self._log.line(item)):
             row.append((text[skip:], style))
             skip = max(skip - len(text), 0)
         return row
+
+    def line_row(self, line: bytes) -> Row:
+        return log_row(line, self._root)
 
 
 class ProsePage(LogPage):
@@ -155,7 +159,7 @@ class ProsePage(LogPage):
         return super().draw(width, height)
 
     def hints(self) -> list[Row]:
-        return [key_hints(("w", "prompt"), ("/", "search"), ("esc", "close"))]
+        return [key_hints(("prompt", "prompt"), ("filter", "search"), ("back", "close"))]
 
     def draw_item(self, item: int, width: int) -> Row:
         return super().draw_item(item, width)[1:]  # a wrapped row has no number

@@ -2,7 +2,8 @@
 
 from loopdeck.core.clock import Clock
 from loopdeck.core.drive.state import AgentTurn, Drive
-from loopdeck.tui.panel import Panel, matches
+from loopdeck.core.text import matches
+from loopdeck.tui.panel import Panel
 from loopdeck.tui.rows import Row, fit, key_hints, width_of
 from loopdeck.tui.turn_rows import terse_usage, turn_mark, turn_result, turn_time
 
@@ -45,7 +46,7 @@ class TurnList(Panel[AgentTurn]):
         return [[(usage, "muted")] if usage else [], []]
 
     def hints(self) -> list[Row]:
-        return [key_hints(("enter", "log"), ("w", "prompt"), ("esc", "close"))]
+        return [key_hints(("details", "log"), ("prompt", "prompt"), ("back", "close"))]
 
     def above(self, width: int) -> list[Row]:
         names = ("subject", "agent", "began", "time", "usage")
