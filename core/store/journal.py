@@ -2,7 +2,9 @@
 
 import json
 import os
+import pwd
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +29,16 @@ def require_operator(who: str, action: str) -> None:
 
 def operator_name() -> str:
     """People who pair in tmux often share a login, so the pane tells them apart: `dev%3`."""
-    names = (os.environ.get(name) for name in ("LOOPDECK_NAME", "USER", "LOGNAME"))
-    return next(filter(None, names), OPERATOR)[:32] + os.environ.get("TMUX_PANE", "")
+    try:
+        name = os.environ.get("LOOPDECK_NAME") or _login()
+    except KeyError:  # a container's user may have no name
+        name = OPERATOR
+    return name[:32] + os.environ.get("TMUX_PANE", "")
+
+
+@cache
+def _login() -> str:
+    return pwd.getpwuid(os.getuid()).pw_name
 
 
 class Event(NamedTuple):
