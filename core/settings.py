@@ -1,6 +1,7 @@
 """`loopdeck.toml`: what it may hold, and what to say when it holds something else."""
 
 import json
+import re
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.project import Project
+from loopdeck.core.syntax import stray_character
 from loopdeck.core.text import printable, shorten, suggestion
 from loopdeck.core.verify.gates import GatePlan
 from loopdeck.core.verify.shell import gate_command
@@ -24,10 +26,14 @@ if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 _WEEK = 7 * 24 * 60 * 60
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
 _GATE_CHOICES = "Give one in quotes, false to turn the gate off, or leave it out to detect it."
 
 
 def _trusted(command: str) -> str:
+    # It looks like a space, but the shell would take it for a part of a word.
+    if space := re.search(r"[^\S\x00-\x7f]", _QUOTED.sub("", command)):
+        raise ValueError(f"it holds {stray_character(space[0])}. Type a plain space there.")
     try:
         return gate_command(command)
     except BadInput as error:
@@ -54,10 +60,10 @@ class _Table(BaseModel):
 class GateSettings(_Table):
     """For each gate a command, false to turn it off, or nothing to detect it."""
 
-    build: GateSetting = None
-    type_check: GateSetting = None
-    lint: GateSetting = None
-    tests: GateSetting = None
+    build: GateSetting = Field(None, description="The command that builds the project, or false.")
+    type_check: GateSetting = Field(None, description="The command that checks types, or false.")
+    lint: GateSetting = Field(None, description="The command that lints, or false.")
+    tests: GateSetting = Field(None, description="The command that runs the tests, or false.")
     timeout: Amount = Field(GatePlan.timeout, le=_WEEK, description="Seconds, for each command.")
 
 
@@ -90,9 +96,9 @@ class VerificationSettings(VerificationAutoRecoveryConfig):
 class LimitSettings(_Table):
     """When `loopdeck run` gives up."""
 
-    minutes: Amount = 120
-    cost_usd: Amount = 20
-    idle_minutes: Amount = 10
+    minutes: Amount = Field(120, description="Minutes for the whole run, pauses aside.")
+    cost_usd: Amount = Field(20, description="US dollars, as the agent reports them.")
+    idle_minutes: Amount = Field(10, description="Minutes with no output, hook or running gate.")
 
 
 class Settings(_Table):

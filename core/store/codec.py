@@ -14,9 +14,11 @@ from loopdeck.core.errors import Refused, Unreadable
 from loopdeck.core.loop.generous import ensure_batches, first_fault
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.records import BLANK
+from loopdeck.core.syntax import plain_cause
 
 MOST_BYTES = 64 * 2**20
 MOST_ENTRIES = 100_000
+TELLING_KEYS = ("task", "tasks", "phase")  # an object with none of them is not a loop
 
 
 def digest(data: bytes) -> str:
@@ -90,13 +92,14 @@ def _parse(data: bytes) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         cut_short = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         cause = "it ends too soon" if cut_short else error.msg[0].lower() + error.msg[1:]
+        cause = plain_cause(error.doc, error.lineno, error.colno) or cause
         raise Unreadable(f"line {error.lineno}, column {error.colno}: {cause}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(f"line {line} is not UTF-8") from None
     except (RecursionError, ValueError):
         raise Unreadable("it has a value that is nested too deeply or is too long") from None
-    if type(document) is not dict or document.keys().isdisjoint(("task", "tasks", "phase")):
+    if type(document) is not dict or document.keys().isdisjoint(TELLING_KEYS):
         raise Unreadable("it is not a loop: that is an object with `task`, `phase` or `tasks`")
     if excess := _too_many_written(document):
         raise Unreadable(excess)

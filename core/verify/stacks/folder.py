@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from loopdeck.core.errors import BadInput
+from loopdeck.core.syntax import plain_cause
 from loopdeck.core.text import printable, shorten
 
 Document = dict[str, Any]
@@ -23,7 +24,7 @@ _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 def read_document(path: Path, parse: Callable[[str], object]) -> Document:
     """A file of settings, empty if absent. Raises `BadInput`, naming it, if it is malformed."""
     try:
-        document = parse(path.read_bytes().decode("utf-8-sig"))
+        document = parse(path.read_text("utf-8-sig"))
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -44,7 +45,11 @@ def parse_toml(text: str) -> Document:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         last_line = text.rstrip().count("\n") + 1
-        raise ValueError(str(error).replace("end of document", f"line {last_line}")) from None
+        message = str(error).replace("(at end of document)", f"(at line {last_line})")
+        if place := re.search(r"\(at line (\d+), column (\d+)\)$", message):
+            cause = plain_cause(text, int(place[1]), int(place[2]))
+            message = f"{cause} {place[0]}" if cause else message
+        raise ValueError(message) from None
 
 
 def _parse_jsonc(text: str) -> object:
