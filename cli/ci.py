@@ -3,8 +3,7 @@
 import click
 
 from loopdeck.cli.common import Command, say_json
-
-COMPLETE = "_LOOPDECK_COMPLETE"
+from loopdeck.cli.entry import COMPLETE
 
 
 @click.command(cls=Command)
@@ -14,10 +13,9 @@ def schema(name: str | None) -> None:
 
     With no argument, prints both, keyed by name.
     """
-    from loopdeck import AutonomousLoop
-    from loopdeck.core.settings import Settings
+    from loopdeck.core.schemas import settings_schema, state_schema
 
-    both = {"state": AutonomousLoop.model_json_schema(), "settings": Settings.model_json_schema()}
+    both = {"state": state_schema(), "settings": settings_schema()}
     say_json(both[name] if name else both)
 
 

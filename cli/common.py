@@ -12,6 +12,8 @@ from loopdeck.core.project import Project
 from loopdeck.core.text import printable
 
 if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
     from loopdeck.core.supervisor import Supervisor
 
 _START = "loopdeck.start"
@@ -48,9 +50,16 @@ class Group(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
 
-def start() -> Path:
-    directory: Path = click.get_current_context().meta.get(_START, Path())
+        found = super().shell_complete(ctx, incomplete)
+        # The top group also takes a path. Bash can offer words or files, but not both.
+        return found if found or ctx.parent else [CompletionItem(incomplete, type="file")]
+
+
+def start(context: click.Context | None = None) -> Path:
+    directory: Path = (context or click.get_current_context()).meta.get(_START, Path())
     return directory
 
 

@@ -2,10 +2,13 @@
 
 import gc
 import io
+import os
 import sys
 from typing import NoReturn
 
 from loopdeck.core.errors import LoopError, explain
+
+COMPLETE = "_LOOPDECK_COMPLETE"  # set by a shell that asks for completions, with no arguments
 
 
 def main() -> NoReturn:
@@ -20,6 +23,10 @@ def main() -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     try:
+        if not arguments and os.environ.get(COMPLETE):
+            from loopdeck.cli.completing import complete
+
+            return complete()
         if not arguments:  # the commonest case need not pay for an argument parser
             from loopdeck.cli.dashboard import open_dashboard
 

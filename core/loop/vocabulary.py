@@ -14,8 +14,7 @@ class Word(StrEnum):
     def _missing_(cls, value: object) -> Self | None:
         letters = "".join(filter(str.isalnum, str(value).lower()))
         for member in cls:
-            spellings = (member.value.replace("_", ""), *_SYNONYMS.get(member.name, ()))
-            if letters in spellings:
+            if letters in member.spellings:
                 return member
         return None
 
@@ -26,6 +25,11 @@ class Word(StrEnum):
         except ValueError:
             hint = suggestion(text.lower(), cls) or f" Use one of: {', '.join(cls)}."
             raise BadInput(f"'{shorten(text, 40)}' is not a {noun}.{hint}") from None
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """In lower case, without separators."""
+        return self.value.replace("_", ""), *_SYNONYMS.get(self.name, ())
 
     @property
     def label(self) -> str:
