@@ -10,7 +10,7 @@ import pytest
 
 from loopdeck import LoopError
 from loopdeck.testing import still_picture
-from support.commands import STATES, example
+from support.commands import STATES, example, execute
 
 MANUAL = Path(__file__).parents[2] / "docs" / "ci.md"
 
@@ -33,7 +33,7 @@ def test_the_manuals_example_gives_the_same_pictures_anywhere(tmp_path, updated_
     def run_tests(root, mtime, *options, **environment):
         os.utime(root / state, (mtime, mtime))
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", *options],
+            [sys.executable, "-B", "-m", "pytest", *options],
             cwd=root,
             env={"PATH": os.environ["PATH"], "HOME": str(root), "TMPDIR": scratch, **environment},
             capture_output=True,
@@ -72,6 +72,14 @@ def test_a_picture_without_pytest(path):
 def test_the_activity_is_dated_by_the_state(tmp_path, updated_at, shown):
     (path := tmp_path / "a.json").write_text(json.dumps({"task": "a", "updated_at": updated_at}))
     assert shown in words(still_picture(path))
+
+
+def test_the_command_saves_the_same_picture(tmp_path):
+    state = STATES / "revalidating.json"
+    environment = {**os.environ, "TZ": "BBB-5:45", "NO_COLOR": "1"}
+    result = execute(tmp_path, "-C", state, "screenshot", "a.svg", "--still", env=environment)
+    assert result.status == 0, result.err
+    assert (tmp_path / "a.svg").read_text("utf-8") == still_picture(state)
 
 
 def test_a_file_that_cannot_be_shown_is_an_error(tmp_path):
