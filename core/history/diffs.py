@@ -36,7 +36,7 @@ def diff_of(view: View, task_id: str | None) -> bytes:
 
 
 def _add_task(patch: Patch, git: Git, view: View, task_id: str) -> None:
-    if (task := view.plan and view.plan.by_id.get(task_id)) is None:
+    if view.plan is None or (task := view.plan.by_id.get(task_id)) is None:
         raise BadInput(f"There is no task '{shorten(task_id, 40)}'.")
     if commit := git.commit_named(task.commit_hash or ""):
         patch.note(f"{task.id}: commit {commit[:12]}.")
