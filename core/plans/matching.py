@@ -30,7 +30,7 @@ def match(source: Source, entries: Sequence[Entry]) -> dict[Item, Entry]:
     items, left = source.items, list(entries)
     titles = Counter(entry.title for entry in entries)
     # Beads gives an id out once, so there the same title with another id is another issue.
-    for key in (_KEYS[1], _KEYS[-1]) if source.format == "beads" else _KEYS:
+    for key in (*_KEYS[:2], _KEYS[-1]) if source.format == "beads" else _KEYS:
         if not (items and left):
             return matched
         waiting: dict[Hashable, list[Entry]] = {}

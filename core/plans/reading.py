@@ -13,6 +13,7 @@ from loopdeck.core.store.codec import too_large
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _JSON_START = re.compile(r'\s*(\{|\[\s*[{\]"]|//|/\*)')
+_FENCED_JSON = re.compile(r"(\s*)```\w*(\n[{\[](?:(?!\n```).)*)\n```", re.S)
 _RECORD_LINE = re.compile(r'^\{.{0,200}?"id"\s*:', re.M)
 _FORMATS = "ralph, Task Master, beads, spec-kit or Kiro, or a Markdown list of `- [ ]` boxes"
 
@@ -43,8 +44,11 @@ def _text_of(path: Path) -> str:
 def parse(text: str, tag: str | None = None) -> Source:
     if not text.strip():
         raise BadInput("it is empty")
-    if "\0" in text:
-        raise BadInput("it is not UTF-8 text. Save the file as UTF-8")
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise BadInput(f"line {line} has a NUL byte. Save the file as UTF-8 text")
+    if fenced := _FENCED_JSON.fullmatch(text.rstrip()):  # pasted from a chat
+        text = fenced[1] + fenced[2]
     source = (_JSON_START.match(text) and _from_json(text, tag)) or _from_markdown(text)
     if tag is not None and source.format != taskmaster.FORMAT:
         raise BadInput(f"--tag is for Task Master, and this is a {source.format} plan")

@@ -110,3 +110,8 @@ def test_a_dry_run_writes_nothing(load, project):
     before = snapshot(project.store)
     assert load(boxes("One", "Two"), dry_run=True).counts()["added"] == 1
     assert snapshot(project.store) == before
+
+
+def test_a_bead_without_an_id_is_recognised(load):
+    load('{"id": "", "title": "?"}')
+    assert load('{"id": "", "title": "?"}').counts()["unchanged"] == 1

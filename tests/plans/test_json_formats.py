@@ -120,3 +120,8 @@ def test_people_are_not_carried_over(load, project):
     assert "Bead a" in stored
     assert "kim@" not in stored
     assert "Kim Doe" not in stored
+
+
+def test_json_pasted_with_its_fence(load):
+    outcome = load(f"```json\n{json.dumps([story('A', priority='soon')])}\n```\n")
+    assert outcome.warnings == ["$[0]: the priority 'soon' of A is ignored"]

@@ -23,7 +23,7 @@ def read(records: Iterable[tuple[str, object]]) -> Source:
     for place, record in _latest(source, records):
         item = source.add(_item(place, record))
         fields.set_status(source, item, fields.text(record, "status"))
-        priorities[item] = fields.priority(record)
+        priorities[item] = fields.priority(source, item, record)
         links = record.get("dependencies")
         for link in links if isinstance(links, list) else ():
             link = link if isinstance(link, dict) else {"depends_on_id": link}
@@ -53,7 +53,7 @@ def _latest(source: Source, records: Iterable[tuple[str, object]]) -> list[tuple
         if not (isinstance(record, dict) and is_bead(record)):
             source.warn(place, "left out: it is not an issue in valid JSON")
             continue
-        key = fields.text(record, "id"), fields.texts(record, "created_at") or _title(record)
+        key = fields.text(record, "id"), fields.text(record, "created_at") or _title(record)
         versions = [kept[key], (place, record)] if key in kept else [(place, record)]
         versions.sort(key=lambda version: fields.text(version[1], "updated_at"))
         kept[key] = versions.pop()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from loopdeck.core.loop.vocabulary import TaskStatus
 from loopdeck.core.plans.items import Item, Source, require_room
+from loopdeck.core.text import shorten
 
 _BOX = re.compile(
     r"(?:>\s?)*(?:[-*+•–]|\d{1,9}[.)]|#{2,6})\s*\[(\s{0,3}|\s?[xXхХ×~/!?>✓✔✅❌-]\ufe0f?\s?)\](?!\()"
@@ -20,6 +21,7 @@ _BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s")
 _CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
 _LABELLED = re.compile(r"(?:[-*+]\s+)?[*_]*([^:*_]{1,30})[*_]*:[*_]*\s*(.*)")
 _BREAK = re.compile(r"[-*_=]{3,}$|\*\*|[>|]")
+_LONGEST_HEADING = 200
 _DONE_MARKS = frozenset("xXхХ×✓✔✅")
 
 
@@ -105,7 +107,7 @@ def scan(text: str, task_heading: re.Pattern[str] | None = None) -> Page:
             box, level = None, len(match[1])
             while section.above and section.level >= level:
                 section = section.above
-            title = match[2].replace("**", "").rstrip("# ")
+            title = shorten(match[2].replace("**", "").rstrip("# "), _LONGEST_HEADING)
             page.sections.append(Section(title, level, section))
             if level == 1 and not page.title and not page.boxes:
                 page.title = title

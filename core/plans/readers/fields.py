@@ -60,12 +60,14 @@ def ids(fields: Fields, *keys: str) -> list[str]:
     return [id for id in map(str.strip, joined.split(",")) if id.lower() not in ("", "none")]
 
 
-def priority(fields: Fields) -> float:
-    """Lowest first. What states none comes last."""
+def priority(source: Source, item: Item, fields: Fields, default: float = math.inf) -> float:
+    """Lowest first."""
     word = scalar(fields.get("priority")).lower()
     if re.fullmatch(r"p?-?\d{1,9}(\.\d+)?", word):
         return float(word.removeprefix("p"))
-    return _PRIORITIES.get(word, math.inf)
+    if word and word not in _PRIORITIES:
+        source.warn(item.place, f"the priority '{shorten(word, 40)}' of {item.name} is ignored")
+    return _PRIORITIES.get(word, default)
 
 
 def set_status(source: Source, item: Item, word: str) -> None:

@@ -58,7 +58,7 @@ def _stories(source: Source, path: str, stories: object) -> Source:
             if id.partition("-")[0] == item.id.partition("-")[0]
         ]
         states_needs = states_needs or any(key in story for key in _NEEDS)
-        priorities[item] = fields.priority(story)
+        priorities[item] = fields.priority(source, item, story)
     source.items.sort(key=priorities.__getitem__)
     if not states_needs:  # classic ralph writes each story to build on those before it
         Front().through(list(step) for _, step in groupby(source.items, priorities.__getitem__))

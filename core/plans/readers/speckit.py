@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from loopdeck.core.plans.items import Item, Source
 from loopdeck.core.plans.ordering import Front, joined
@@ -14,6 +15,7 @@ LEAD = re.compile(rf"({_TAGS})[\s*`\[]*({_ID.pattern}(?:-\w{{1,6}}\b)?)[*`\]:.]*
 HEADED = re.compile(r"^#{2,6} [*\[]*T\d{3}", re.M)  # tasks that are headings, without boxes
 _OTHER_ID = re.compile(r"\**([A-Z]{2,6}-?\d{2,9})\b[*:]*")
 _STORY = re.compile(r"(?:\bUS-?|User Story )(\d{1,4})", re.I)
+_MOST_REFERENCES = 1000  # ranges multiply a short text
 _NUMBERED = re.compile(r"\W*[^\W\d]{1,12} ?\d")  # "Phase 3", in any language
 
 
@@ -55,8 +57,8 @@ def read(page: Page) -> Source:
         phase = phases.setdefault(heading, _Phase(heading))
         phase.tags.append(story[1] if (story := _STORY.search(tags)) else "")
         item.verification = item.verification or tests[box.section] or tests[heading]
-        item.references = [*references_in(f"{item.title} {item.detail}", _ID)]
-        item.references = [id for id in item.references if id != item.id]
+        named = islice(references_in(f"{item.title} {item.detail}", _ID), _MOST_REFERENCES)
+        item.references = [id for id in named if id != item.id]
         is_parallel = "[P]" in box.text[0]
         together = _place(phase, item, together, box.section if is_parallel else None)
     _order(list(phases.values()), _stories_needed(page)).then(checks)

@@ -12,6 +12,7 @@ from loopdeck.core.text import count, some, suggestion
 
 FORMAT = "taskmaster"
 _DEFAULT_TAG = "master"
+_MEDIUM = 2
 _LOG_TAG = re.compile(r"</?info added on [^>\n]{0,60}>\n?")
 
 
@@ -32,7 +33,7 @@ def read(document: object, tag: str | None) -> Source | None:
     families = []
     for place, record in fields.entries(source, *lists[chosen]):
         parent = _add(source, place, fields.scalar(record.get("id")), record)
-        rank = min(fields.priority(record), 3) if record.get("priority") else 2
+        rank = fields.priority(source, parent, record, _MEDIUM)
         families.append((rank, parent, _subtasks(source, parent, record)))
     tops = {parent.id for _, parent, _ in families}
     for _, parent, children in families:
@@ -96,7 +97,7 @@ def _subtasks(source: Source, parent: Item, record: Fields) -> list[Item]:
 def _qualify(parent: Item, children: list[Item], tops: set[str]) -> None:
     """Decide whether a bare number means a sibling or a top-level task.
 
-    An earlier sibling wins. A later one wins unless the parent could be waiting for that task.
+    An earlier sibling wins. So does a later one, unless the parent is or waits for that task.
     """
     siblings, inherited = {child.id for child in children}, {parent.id, *parent.references}
     earlier: set[str] = set()
