@@ -31,7 +31,7 @@ def _loops(context: click.Context) -> "list[AutonomousLoop]":
 
 
 def _tasks(context: click.Context) -> Iterable[tuple[str, str]]:
-    return ((task.id, task.description) for loop in _loops(context) for task in loop.tasks)
+    return ((task.id, task.headline) for loop in _loops(context) for task in loop.tasks)
 
 
 def _issues(context: click.Context) -> Iterable[tuple[str, str]]:

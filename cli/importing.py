@@ -33,7 +33,7 @@ def import_plan(file: Path, dry_run: bool, tag: str | None, as_json: bool) -> No
     if dry_run:
         for task in outcome.tasks:
             needs = f"  (after {some(task.depends_on)})" if task.depends_on else ""
-            click.echo(styled(f"{task.id}  {task.status}  {task.description}{needs}"))
+            click.echo(styled(f"{task.id}  {task.status}  {task.headline}{needs}"))
     for line in first_few(outcome.warnings, _MOST_SHOWN, lambda warning: f"warning: {warning}"):
         click.echo(styled(line, "yellow"), err=True)
     say(outcome.summary())

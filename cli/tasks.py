@@ -122,7 +122,7 @@ def _list(tasks: "list[LoopTask]", as_json: bool, when_empty: str) -> None:
         say_json([task.model_dump() for task in tasks])
     elif tasks:
         width = min(max(len(task.id) for task in tasks), 24)
-        rows = (f"{task.id:<{width}}  {task.status:<7}  {task.description}" for task in tasks)
+        rows = (f"{task.id:<{width}}  {task.status:<7}  {task.headline}" for task in tasks)
         click.echo("\n".join(map(styled, rows)))
     else:
         click.echo(when_empty, err=True)

@@ -242,13 +242,13 @@ class Supervisor:
             edits.add_task(draft.loop, task)
             if self.who == OPERATOR:
                 draft.credit_operator([task.id])
-            return draft.tell("task", f"added {task.id} {task.description}")
+            return draft.tell("task", f"added {task.id} {task.headline}")
 
     def edit_task(self, id: str, **fields: Any) -> str:
         with self.edit() as draft:
             draft.supersede(edits.find_task(draft.loop, id))
             task = edits.change_task(draft.loop, id, fields)
-            return draft.tell("task", f"edited {id} {task.description}")
+            return draft.tell("task", f"edited {id} {task.headline}")
 
     def mark_task(self, id: str, status: TaskStatus, commit: str | None = None) -> str:
         if status is not TaskStatus.FAILED:
@@ -263,7 +263,7 @@ class Supervisor:
             edits.change_task(draft.loop, id, fields)
             if commit:
                 draft.loop.record_commit(commit)
-            return draft.tell("task", f"{STATUS_VERBS[status]} {id} {task.description}{caveat}")
+            return draft.tell("task", f"{STATUS_VERBS[status]} {id} {task.headline}{caveat}")
 
     def remove_task(self, id: str) -> str:
         with self.edit() as draft:
@@ -271,7 +271,7 @@ class Supervisor:
                 require_operator(self.who, f"remove {id}, which the operator added")
             task = edits.remove_task(draft.loop, id)
             draft.discard(task)
-            return draft.tell("task", f"removed {id} {task.description}")
+            return draft.tell("task", f"removed {id} {task.headline}")
 
     # Issues
 

@@ -180,9 +180,10 @@ class Dashboard(App[None], inherit_bindings=False):
     def in_archive(self) -> bool:
         return len(self._decks) > 1
 
-    async def enter_archive(self, view: View) -> None:
+    async def enter_archive(self, view: View, when: float) -> None:
+        clock = Clock(lambda: when, self.deck.clock.zone)
         badge = f"archived: {keymap.key_of('back')} goes back"
-        self.view, self.deck = view, Deck(view, self.deck.clock, read_only=True, badge=badge)
+        self.view, self.deck = view, Deck(view, clock, read_only=True, badge=badge)
         self._decks.append(self.deck)
         await self.push_screen(self.deck)
 

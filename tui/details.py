@@ -110,7 +110,7 @@ def _task(task: LoopTask, plan: Plan, drive: Drive | None, width: int) -> list[R
         state.append((f"  commit {task.commit_hash[:12]}", "muted"))
     if drive and task.id in drive.by_task:
         state.append((f"  {drive.by_task[task.id].describe()}", "muted"))
-    rows = [*paragraph(task.description, "bold", width), state]
+    rows = [*paragraph(task.headline, "bold", width), state]
     if task.status is TaskStatus.PENDING or task.id in plan.faults:
         obstacle = plan.obstacle(task)
         verdict = (
@@ -136,6 +136,7 @@ def _task(task: LoopTask, plan: Plan, drive: Drive | None, width: int) -> list[R
     return [
         *rows,
         *_section("Turns", _turns(task, drive, width) if drive else ()),
+        *_section("Detail", paragraph(task.description.lstrip().partition("\n\n")[2], "", width)),
         *_section("Waits for", _tasks(task.depends_on, plan)),
         *_section("Unblocks", _tasks(plan.dependents.get(task.id, []), plan)),
         *_section("Collides with", collisions),
@@ -156,7 +157,7 @@ def _turns(task: LoopTask, drive: Drive, width: int) -> Iterable[Row]:
 def _tasks(ids: Sequence[str], plan: Plan) -> Iterable[Row]:
     for name in ids[:_MOST_LISTED]:
         if task := plan.by_id.get(name):
-            yield [STATUS[task.status], (f" {name} ", "muted"), (task.description, "")]
+            yield [STATUS[task.status], (f" {name} ", "muted"), (task.headline, "")]
         else:
             yield [(f"? {name} is not in the plan", "error")]
     if len(ids) > _MOST_LISTED:

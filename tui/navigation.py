@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from loopdeck.core.drive.state import AgentTurn, Drive
 from loopdeck.core.errors import Refused
 from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.preferences import remember_theme
+from loopdeck.core.verify.proof import Proof
 from loopdeck.core.view import ShownCheck
 from loopdeck.themes import theme_names
 from loopdeck.tui.arrangement import ACTIVITY, BATCHES, GATES, ISSUES
@@ -172,7 +174,8 @@ class Navigation:
         self._close_sheet()
         if self.app.in_archive:
             self.app.leave_archive()
-        await self.app.enter_archive(view)
+        # On the screen, no proof would mean that one is on its way.
+        await self.app.enter_archive(replace(view, proof=view.proof or Proof.NONE), view.when)
 
     def _turn_in_question(self) -> tuple[AgentTurn, Drive]:
         """The one that is open or selected, else the selected task's latest, else the latest."""
@@ -209,6 +212,8 @@ class Navigation:
         from loopdeck.tui.turn_sheets import OutputSheet, PromptSheet
 
         app, (turn, _) = self.app, self._turn_in_question()
+        if app.in_archive:
+            raise Refused("Prompts and output are not archived.")
         app.feed.opened_turn = turn.number
         await app.look_again()
         sheet = PromptSheet(turn) if prompt else OutputSheet(turn, app.view, app.deck.clock)

@@ -172,5 +172,6 @@ def _failed(shift: Shift, job: Job, failures: int, problem: str) -> Failed:
 
 def message(subject: str, text: str) -> str:
     """A commit's: one short line, and the whole text below it if that did not fit."""
-    title = shorten(whole := f"{subject}: {' '.join(text.split())}".rstrip(": "), 72)
-    return title if title == whole else f"{title}\n\n{text}"
+    first, _, rest = text.strip().partition("\n\n")
+    title = shorten(whole := f"{subject}: {' '.join(first.split())}".rstrip(": "), 72)
+    return f"{title}\n\n{rest if title == whole else text}".rstrip()

@@ -48,7 +48,7 @@ def _is_due(shift: Shift, step: str) -> bool:
 def _ask(shift: Shift, step: str) -> str:
     prompt = shift.prompt(step)
     if tasks := shift.loop().tasks:
-        known = "".join(f"\n- {task.id}: {task.description}" for task in tasks)
+        known = "".join(f"\n- {task.id}: {task.headline}" for task in tasks)
         prompt += f"\n\n{PREFIX} An earlier turn was cut short. These tasks exist already:{known}"
     try:
         return work(shift, Job(step, step, prompt, f"Changes made during {step}")).answer

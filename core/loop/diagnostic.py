@@ -25,7 +25,7 @@ def diagnose(loop: "AutonomousLoop") -> str:
         f"- Last verification: {_verification(loop)}",
         f"- Last commit: {loop.last_commit or 'none'}{'' if loop.git_clean else ', dirty tree'}",
     ]
-    tasks = [f"{task.id} ({task.status}): {task.description}" for task in unfinished]
+    tasks = [f"{task.id} ({task.status}): {task.headline}" for task in unfinished]
     issues = [
         f"#{issue.number} ({issue.severity}, {issue.verdict or 'no verdict'}): {issue.description}"
         + (f" at {issue.location}" if issue.location else "")

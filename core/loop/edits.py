@@ -27,7 +27,7 @@ def add_task(loop: AutonomousLoop, task: LoopTask) -> None:
     if not task.id or "," in task.id or not task.id.isprintable() or " " in task.id:
         raise BadInput(f"'{task.id}' cannot be a task id. Use one word without commas, such as T7.")
     if twin := loop.get_task(task.id):
-        raise BadInput(f"Duplicate task id {task.id}: it is “{twin.description}”. Pick another.")
+        raise BadInput(f"Duplicate task id {task.id}: it is “{twin.headline}”. Pick another.")
     _require_description(task)
     _replan(loop, [*loop.tasks, task], task, task.depends_on)
 

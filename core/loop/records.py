@@ -59,6 +59,11 @@ class LoopTask(Record):
     status: TaskStatus = TaskStatus.PENDING
     commit_hash: Annotated[str | None, LeftOutWhenEmpty] = None
 
+    @property
+    def headline(self) -> str:
+        """The description's first paragraph, for lists."""
+        return self.description.lstrip().partition("\n\n")[0]
+
 
 class TaskBatch(Record):
     index: int = Field(default=0, ge=0)

@@ -87,7 +87,7 @@ def tasks(view: View, loop: AutonomousLoop, say: Wording) -> Table:
         rows.append(
             (
                 Cell(say.text(task.id, 40)),
-                Cell(say.text(task.description)),
+                Cell(say.text(task.headline)),
                 Cell(task.status.label, _STATUS_TONES[task.status]),
                 commit_cell(task.commit_hash, say),
                 Cell(f"{tokens:,}" if tokens else ""),

@@ -48,13 +48,13 @@ def _task_changes(before: list[LoopTask], after: list[LoopTask]) -> Iterator[tup
     for task in {task.id: task for task in after}.values():
         old = earlier.pop(task.id, None)
         if old is None:
-            yield "added", f"{task.id} {task.description}"
+            yield "added", f"{task.id} {task.headline}"
         elif old.status is not task.status:
-            yield STATUS_VERBS[task.status], f"{task.id} {task.description}"
+            yield STATUS_VERBS[task.status], f"{task.id} {task.headline}"
         elif vars(old) != vars(task):
-            yield "edited", f"{task.id} {task.description}"
+            yield "edited", f"{task.id} {task.headline}"
     for task in earlier.values():
-        yield "removed", f"{task.id} {task.description}"
+        yield "removed", f"{task.id} {task.headline}"
 
 
 def _issue_changes(before: list[Issue], after: list[Issue]) -> Iterator[tuple[str, str]]:

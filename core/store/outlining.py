@@ -14,7 +14,7 @@ def outline_of(loop: AutonomousLoop) -> Outline:
     tasks = [task for task in loop.tasks if task.status is not TaskStatus.DONE]
     issues = [issue for issue in loop.issues if issue.is_open()]
     entries = (
-        *first_few(tasks, _MOST_LISTED, lambda t: f"Task {t.id} ({t.status}): {t.description}"),
+        *first_few(tasks, _MOST_LISTED, lambda t: f"Task {t.id} ({t.status}): {t.headline}"),
         *first_few(issues, _MOST_LISTED, lambda i: f"Issue #{i.number}: {i.description}"),
     )
     head = f"The loop is in {loop.phase.label}: {shorten(loop.task, 300)}"

@@ -60,7 +60,7 @@ class BatchTree(ViewPanel[Node]):
         if nodes:
             tasks = self.plan.tasks
             self._id_width = min(max((len(task.id) for task in tasks), default=0), _WIDEST_ID)
-            self._text_width = max((len(task.description) for task in tasks), default=0)
+            self._text_width = max((len(task.headline) for task in tasks), default=0)
         if was_empty and not words:
             running = (n for n, (_, t) in enumerate(nodes) if t and t.status is TaskStatus.RUNNING)
             self.cursor = next(running, 0)
@@ -144,7 +144,7 @@ class BatchTree(ViewPanel[Node]):
             *fit([(task.id, f"{tie[1]} bold" if tie else "muted")], self._id_width),
             (" ", ""),
         ]
-        text: Row = [(task.description, tie[1] if tie else _TEXT_STYLES.get(task.status, ""))]
+        text: Row = [(task.headline, tie[1] if tie else _TEXT_STYLES.get(task.status, ""))]
         room = width - width_of(start)
         end, news = self._ending(task, room), self._news(task, room)
         room -= width_of(end)
