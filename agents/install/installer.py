@@ -17,7 +17,7 @@ from loopdeck.core.errors import BadInput
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
 
-_BARE_STORE = {".gitignore", "version", "lock"}
+_BARE_STORE = {".gitignore", "version", "lock", "onlookers"}
 
 
 class Outcome(NamedTuple):

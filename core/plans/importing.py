@@ -155,7 +155,7 @@ def _apply(draft: Draft, outcome: Outcome) -> None:
         for fault, id in {faults[t.id]: t.id for t in outcome.tasks if t.id in faults}.items():
             outcome.source.warn(id, f"{fault}; change it with: loopdeck task edit")
     for warning in first_few(outcome.warnings, _MOST_JOURNALLED, str):
-        draft.tell("import", f"{outcome.file}: {warning}")
+        draft.tell("import", f"{warning} ({outcome.file.rpartition('/')[2]})")
     if outcome.began:
         loop.set_phase(LoopPhase.PLAN)
     # The agent is told of what is journalled as a change to the tasks.

@@ -220,5 +220,5 @@ async def test_read_only_refuses_every_change_and_writes_nothing(project):
             await you.press(key)
             assert "read-only" in you.told(), key
         scenes.write_state(project, {**state, "phase": "fix"})
-        await you.sees("agent moved to Fix")
+        await you.sees("agent    moved to Fix")
     assert list(project.root.rglob("*")) == [project.store, project.state]

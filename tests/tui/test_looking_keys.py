@@ -144,7 +144,7 @@ async def test_help_diagnostic_theme_palette_and_quit(project):
         await you.press("ctrl+p", *"next theme")
         await you.until(lambda: "Next theme" in you.text() and "Add a task" not in you.text())
         await you.press("enter")
-        await you.until(lambda: you.app.theme == "dark")
+        await you.until(lambda: you.app.theme == "colour-blind")
         assert you.app.return_code is None
         await you.press("q")
         assert you.app.return_code == 0

@@ -1,6 +1,6 @@
 """The plan as a tree: batches, their tasks, and what ties the tasks together."""
 
-from itertools import islice
+from itertools import chain, islice
 
 from loopdeck.core.clock import Clock
 from loopdeck.core.loop.plan import Plan
@@ -62,8 +62,16 @@ class BatchTree(ViewPanel[Node]):
             self._id_width = min(max((len(task.id) for task in tasks), default=0), _WIDEST_ID)
             self._text_width = max((len(task.headline) for task in tasks), default=0)
         if was_empty and not words:
-            running = (n for n, (_, t) in enumerate(nodes) if t and t.status is TaskStatus.RUNNING)
-            self.cursor = next(running, 0)
+            self.cursor = self._where_the_work_is(nodes)
+
+    def _where_the_work_is(self, nodes: list[Node]) -> int:
+        running = (n for n, (_, t) in enumerate(nodes) if t and t.status is TaskStatus.RUNNING)
+        unfinished = (
+            n
+            for n, (position, task) in enumerate(nodes)
+            if task is None and self.plan.batch_progress(position)[0] is not TaskStatus.DONE
+        )
+        return next(chain(running, unfinished), 0)
 
     # Folding
 
