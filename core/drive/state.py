@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
@@ -56,7 +56,7 @@ class AgentTurn(_Frozen):
     started: float = 0
     ended: float | None = None
     result: str = ""  # why it failed or was cut short
-    usage: Usage = Usage()
+    usage: Usage = Field(default_factory=Usage)
     last_line: str = ""
     mark: int = 0  # that its processes carry
 
@@ -72,7 +72,7 @@ class Drive(_Frozen):
     branch: str = ""
     base: str = ""  # the commit that the branch began at
     turns: tuple[AgentTurn, ...] = ()  # the latest, oldest first
-    usage: Usage = Usage()  # of the whole loop
+    usage: Usage = Field(default_factory=Usage)  # of the whole loop
     by_task: dict[str, Usage] = {}
     denials: tuple[Denial, ...] = ()
     waiting: Wait | None = None
