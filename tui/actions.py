@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 from loopdeck.core.errors import LoopError
 from loopdeck.core.view import View
@@ -59,7 +60,7 @@ def _cannot_restore(view: View) -> str | None:
 
 @dataclass(frozen=True)
 class Action:
-    id: str  # the name of its method: of `Controls` if it changes things, else `Navigation`
+    place: str  # of its function in `handlers/`: `module.name`
     keys: tuple[str, ...]  # unless the person has chosen others
     help: str
     group: str
@@ -67,93 +68,125 @@ class Action:
     changes: bool = False  # so `--read-only` disables it
     obstacle: Callable[[View], str | None] = lambda view: None
 
+    @property
+    def id(self) -> str:
+        return self.place.partition(".")[2]
+
+    def handler(self) -> Callable[..., object]:
+        module = import_module(f"loopdeck.tui.handlers.{self.place.partition('.')[0]}")
+        function: Callable[..., object] = getattr(module, self.id)
+        return function
+
 
 LOOP, TRIAGE, LOOK, MOVE, APP = "The loop", "Issues", "Looking", "Moving", "loopdeck"
 
 
 def _change(
-    id: str,
+    place: str,
     keys: str,
     help: str,
     group: str,
     footer: str = "",
     obstacle: Callable[[View], str | None] = _needs_loop,
 ) -> Action:
-    return Action(id, tuple(keys.split()), help, group, footer, changes=True, obstacle=obstacle)
+    return Action(place, tuple(keys.split()), help, group, footer, changes=True, obstacle=obstacle)
 
 
-def _look(id: str, keys: str, help: str, group: str, footer: str = "") -> Action:
-    return Action(id, tuple(keys.split()), help, group, footer)
+def _look(place: str, keys: str, help: str, group: str, footer: str = "") -> Action:
+    return Action(place, tuple(keys.split()), help, group, footer)
 
 
 ACTIONS = {
     action.id: action
     for action in (
         _change(
-            "advance",
+            "loop.advance",
             "n",
             "Next phase, approve, or start a loop",
             LOOP,
             "next phase",
             _cannot_advance,
         ),
-        _change("add_task", "a", "Add a task", LOOP, "add task"),
-        _change("verify", "v", "Run the gates; again to cancel", LOOP, "verify", _cannot_verify),
-        _change("verify_one", "V", "Rerun the selected gate alone", LOOP, obstacle=_cannot_verify),
-        _change("accept", "A", "Review the alerts, and accept them", LOOP, obstacle=_cannot_accept),
-        _change("force", "!", "Force Done, with a reason", LOOP),
-        _change("stop", "X ctrl+x", "Emergency stop", LOOP, "stop", lambda view: None),
+        _change("tasks.add_task", "a", "Add a task", LOOP, "add task"),
         _change(
-            "resume", "r", "Resume after a stop, pause or handoff", LOOP, "resume", _cannot_resume
+            "gates.verify", "v", "Run the gates; again to cancel", LOOP, "verify", _cannot_verify
         ),
-        _change("pause", "p", "Pause the agent at its next step", LOOP, "pause", _cannot_pause),
-        _change("steer", "s", "Tell the agent something", LOOP, "steer", lambda view: None),
-        _change("mark_task", "m", "Mark or remove the selected task", LOOP),
-        _change("jump", "P", "Jump to a phase", LOOP, obstacle=_cannot_move),
         _change(
-            "new_loop", "N", "Start a new loop, archiving this one", LOOP, obstacle=_cannot_move
+            "gates.verify_one", "V", "Rerun the selected gate alone", LOOP, obstacle=_cannot_verify
         ),
-        _change("name_loop", "L", "Name the loop", LOOP),
         _change(
-            "import_plan", "I", "Import a plan that was found", LOOP, obstacle=lambda view: None
+            "gates.accept", "A", "Review the alerts, and accept them", LOOP, obstacle=_cannot_accept
         ),
-        _change("restore", "R", "Restore the last good state", LOOP, obstacle=_cannot_restore),
-        _change("confirm", "c", "Confirm the issue", TRIAGE),
-        _change("dismiss", "f", "Call it a false positive", TRIAGE),
-        _change("defer", "d", "Defer it", TRIAGE),
-        _change("question", "i", "Say that it needs context", TRIAGE),
-        _change("toggle_fixed", "F", "Mark it fixed, or reopen it", TRIAGE),
-        _look("sort", "o", "Sort the issues by the next column", TRIAGE),
-        _change("edit", "e", "Open the location in $EDITOR", TRIAGE, obstacle=lambda view: None),
-        _look("details", "enter", "Details, or a gate's or a turn's log", LOOK, "details"),
-        _look("filter", "/", "Filter the focused panel", LOOK, "filter"),
-        _look("back", "escape", "Clear the filter, close, unzoom", LOOK),
-        _look("next_panel", "tab", "Focus the next panel", LOOK),
-        _look("previous_panel", "shift+tab", "Focus the previous panel", LOOK),
-        _look("show_batches", "1", "Focus the batches", LOOK),
-        _look("show_gates", "2", "Focus the gates", LOOK),
-        _look("show_issues", "3", "Focus the issues", LOOK),
-        _look("show_activity", "4", "Focus the activity", LOOK),
-        _look("zoom", "z", "Zoom the focused panel", LOOK, "zoom"),
-        _look("history", "H", "Show the history of the gates", LOOK),
-        _look("turns", "T", "List the agent's turns in a run", LOOK, "turns"),
-        _look("prompt", "w", "Show what the agent was told in a turn", LOOK),
-        _look("diagnose", "D", "Show what is left, the design, a handoff", LOOK),
-        _look("changes", "C", "Show the task's diff, or the loop's", LOOK),
-        _look("archive", "O", "Open an archived loop", LOOK),
-        _look("down", "j down", "Down", MOVE),
-        _look("up", "k up", "Up", MOVE),
-        _look("page_down", "pagedown ctrl+d", "A page down", MOVE),
-        _look("page_up", "pageup ctrl+u", "A page up", MOVE),
-        _look("first", "g home", "To the start", MOVE),
-        _look("last", "G end", "To the end", MOVE),
-        _look("left", "h left", "Fold a batch; pan a log", MOVE),
-        _look("right", "l right", "Unfold a batch; pan a log", MOVE),
-        _look("fold", "space", "Fold or unfold a batch", MOVE),
-        _look("theme", "t", "Next theme, which is remembered", APP),
-        _look("palette", "ctrl+p", "Command palette", APP),
-        _look("help", "?", "Help", APP, "help"),
-        _look("quit", "q ctrl+c", "Quit; asks first if it drives a run", APP, "quit"),
+        _change("loop.force", "!", "Force Done, with a reason", LOOP),
+        _change("agent.stop", "X ctrl+x", "Emergency stop", LOOP, "stop", lambda view: None),
+        _change(
+            "agent.resume",
+            "r",
+            "Resume after a stop, pause or handoff",
+            LOOP,
+            "resume",
+            _cannot_resume,
+        ),
+        _change(
+            "agent.pause", "p", "Pause the agent at its next step", LOOP, "pause", _cannot_pause
+        ),
+        _change("agent.steer", "s", "Tell the agent something", LOOP, "steer", lambda view: None),
+        _change("tasks.mark_task", "m", "Mark or remove the selected task", LOOP),
+        _change("loop.jump", "P", "Jump to a phase", LOOP, obstacle=_cannot_move),
+        _change(
+            "loop.new_loop",
+            "N",
+            "Start a new loop, archiving this one",
+            LOOP,
+            obstacle=_cannot_move,
+        ),
+        _change("loop.name_loop", "L", "Name the loop", LOOP),
+        _change(
+            "tasks.import_plan",
+            "I",
+            "Import a plan that was found",
+            LOOP,
+            obstacle=lambda view: None,
+        ),
+        _change("loop.restore", "R", "Restore the last good state", LOOP, obstacle=_cannot_restore),
+        _change("issues.confirm", "c", "Confirm the issue", TRIAGE),
+        _change("issues.dismiss", "f", "Call it a false positive", TRIAGE),
+        _change("issues.defer", "d", "Defer it", TRIAGE),
+        _change("issues.question", "i", "Say that it needs context", TRIAGE),
+        _change("issues.toggle_fixed", "F", "Mark it fixed, or reopen it", TRIAGE),
+        _look("moving.sort", "o", "Sort the issues by the next column", TRIAGE),
+        _change(
+            "issues.edit", "e", "Open the location in $EDITOR", TRIAGE, obstacle=lambda view: None
+        ),
+        _look("opening.details", "enter", "Details, or a gate's or a turn's log", LOOK, "details"),
+        _look("moving.filter", "/", "Filter the focused panel", LOOK, "filter"),
+        _look("moving.back", "escape", "Clear the filter, close, unzoom", LOOK),
+        _look("moving.next_panel", "tab", "Focus the next panel", LOOK),
+        _look("moving.previous_panel", "shift+tab", "Focus the previous panel", LOOK),
+        _look("moving.show_batches", "1", "Focus the batches", LOOK),
+        _look("moving.show_gates", "2", "Focus the gates", LOOK),
+        _look("moving.show_issues", "3", "Focus the issues", LOOK),
+        _look("moving.show_activity", "4", "Focus the activity", LOOK),
+        _look("moving.zoom", "z", "Zoom the focused panel", LOOK, "zoom"),
+        _look("opening.history", "H", "Show the history of the gates", LOOK),
+        _look("opening.turns", "T", "List the agent's turns in a run", LOOK, "turns"),
+        _look("opening.prompt", "w", "Show what the agent was told in a turn", LOOK),
+        _look("opening.diagnose", "D", "Show what is left, the design, a handoff", LOOK),
+        _look("opening.changes", "C", "Show the task's diff, or the loop's", LOOK),
+        _look("opening.archive", "O", "Open an archived loop", LOOK),
+        _look("moving.down", "j down", "Down", MOVE),
+        _look("moving.up", "k up", "Up", MOVE),
+        _look("moving.page_down", "pagedown ctrl+d", "A page down", MOVE),
+        _look("moving.page_up", "pageup ctrl+u", "A page up", MOVE),
+        _look("moving.first", "g home", "To the start", MOVE),
+        _look("moving.last", "G end", "To the end", MOVE),
+        _look("moving.left", "h left", "Fold a batch; pan a log", MOVE),
+        _look("moving.right", "l right", "Unfold a batch; pan a log", MOVE),
+        _look("moving.fold", "space", "Fold or unfold a batch", MOVE),
+        _look("session.theme", "t", "Next theme, which is remembered", APP),
+        _look("session.palette", "ctrl+p", "Command palette", APP),
+        _look("opening.help", "?", "Help", APP, "help"),
+        _look("session.quit", "q ctrl+c", "Quit; asks first if it drives a run", APP, "quit"),
     )
 }
 DEFAULT_KEYS = {action.id: action.keys for action in ACTIONS.values()}

@@ -26,7 +26,6 @@ from loopdeck.tui import keymap
 from loopdeck.tui.actions import ACTIONS, DEFAULT_KEYS
 from loopdeck.tui.deck import Deck
 from loopdeck.tui.footer import Footer
-from loopdeck.tui.navigation import Navigation
 from loopdeck.tui.own_driver import OwnDriver
 from loopdeck.tui.panel import Panel
 from loopdeck.tui.stage import Stage
@@ -34,7 +33,8 @@ from loopdeck.tui.theming import terminal_theme, textual_theme
 
 if TYPE_CHECKING:
     from loopdeck.tui.calling import Caller
-    from loopdeck.tui.controls import Controls
+    from loopdeck.tui.changes import Changes
+    from loopdeck.tui.sheets import Sheet
 
 _KEYS_WHILE_TYPING = ("enter", "tab", "escape", "ctrl+c", "up", "down", "pageup", "pagedown")
 
@@ -76,6 +76,8 @@ class Dashboard(App[None], inherit_bindings=False):
             for key in keys
         )
         self.use_theme(theme or self.preferences.theme or DEFAULT)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_for = self.theme
         self._suit_terminal()
         self.animation_level = "none"
         self.read_only = read_only
@@ -91,17 +93,17 @@ class Dashboard(App[None], inherit_bindings=False):
         self.watcher = Watcher(self.feed, self._deliver)
         badge = badge or ("read-only" if read_only else "")
         self.deck = Deck(self.view, clock or Clock(), read_only=read_only, badge=badge)
-        self.navigation = Navigation(self)
+        self.tried_theme = ""
         self._latest = self.view
         self._caller: Caller | None = None
         self._decks = [self.deck]  # the live one, and an archived loop's if one is open
         self._when_ready = on_ready
 
     @cached_property
-    def controls(self) -> "Controls":
-        from loopdeck.tui.controls import Controls  # the first frame does not need them
+    def changes(self) -> "Changes":
+        from loopdeck.tui.changes import Changes  # the first frame does not need it
 
-        return Controls(self)
+        return Changes(self)
 
     @property
     def stage(self) -> Stage:
@@ -115,6 +117,12 @@ class Dashboard(App[None], inherit_bindings=False):
         self.register_theme(textual_theme(name))
         self.ansi_theme_dark = self.ansi_theme_light = terminal_theme(name)
         self.theme = name
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse every style again for the theme that the app starts with."""
+        if self._styled_for != self.theme:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     def _suit_terminal(self) -> None:
         if self.no_color or self.preferences.ascii:
@@ -176,6 +184,19 @@ class Dashboard(App[None], inherit_bindings=False):
         else:
             self._spinner.pause()
 
+    # Screens
+
+    def close_sheet(self, next_turn: int | None = None) -> bool:
+        self.feed.opened_turn = next_turn
+        if is_open := self.stage is not self.deck:
+            self.pop_screen()
+        return is_open
+
+    async def open_sheet(self, sheet: "Sheet", turn: int | None = None) -> None:
+        self.close_sheet(turn)
+        await self.push_screen(sheet)
+        sheet.show(self.view)
+
     @property
     def in_archive(self) -> bool:
         return len(self._decks) > 1
@@ -217,10 +238,10 @@ class Dashboard(App[None], inherit_bindings=False):
             if action.changes and id != "stop":
                 if self.in_archive:
                     raise Refused(f"This loop is archived. {keymap.key_of('back')} goes back.")
-                await self.controls.settled()
+                await self.changes.settled()
             if obstacle := action.obstacle(self.view):
                 raise Refused(obstacle)
-            outcome = getattr(self.controls if action.changes else self.navigation, id)()
+            outcome = action.handler()(self)
             if isawaitable(outcome):
                 await outcome
         except (LoopError, OSError) as error:

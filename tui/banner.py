@@ -43,6 +43,8 @@ def notices(view: View, clock: Clock) -> list[Notice]:
     if view.stop is None:
         found += _agent_notices(view)
         found += _drive_notices(view.drive, view, clock) if view.drive else ()
+    if view.trouble:
+        found.append(Notice("error", "! OUT OF DATE", view.trouble, "trying again"))
     if view.fault and loop:
         text = f"{view.fault}. This is the last good state."
         found.append(Notice("warning", "! BROKEN FILE", text, f"{key_of('restore')} restores it"))

@@ -1,15 +1,13 @@
 from pathlib import Path
 
 from loopdeck.tui.actions import ACTIONS
-from loopdeck.tui.controls import Controls
 from loopdeck.tui.keymap import shown
-from loopdeck.tui.navigation import Navigation
 
 
-def test_every_action_has_its_method_its_own_keys_and_its_line_in_the_manual():
+def test_every_action_has_its_handler_its_own_keys_and_its_line_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/dashboard.md").read_text()
     keys = [key for action in ACTIONS.values() for key in action.keys]
     assert len(keys) == len(set(keys))
     for action in ACTIONS.values():
-        assert callable(getattr(Controls if action.changes else Navigation, action.id))
+        assert action.handler().__name__ == action.id
         assert f"`{shown(action.keys)[-1]}` | {action.help} |" in manual

@@ -60,7 +60,7 @@ class BatchTree(ViewPanel[Node]):
         if nodes:
             tasks = self.plan.tasks
             self._id_width = min(max((len(task.id) for task in tasks), default=0), _WIDEST_ID)
-            self._text_width = max((len(task.headline) for task in tasks), default=0)
+            self._text_width = max((len(task.description) for task in tasks), default=0)
         if was_empty and not words:
             self.cursor = self._where_the_work_is(nodes)
 
