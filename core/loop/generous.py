@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 
 from loopdeck.core.loop.batching import batches_are_sound, build_batches, finish_done_batches, layer
-from loopdeck.core.loop.records import BLANK, LoopTask, number_issues
+from loopdeck.core.loop.numbering import number_issues
+from loopdeck.core.loop.records import BLANK, LoopTask
 from loopdeck.core.text import shorten
 
 if TYPE_CHECKING:

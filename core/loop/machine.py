@@ -2,13 +2,14 @@
 
 from typing import Any, Self
 
-from pydantic import Field, ModelWrapValidatorHandler, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.loop.batching import build_batches, finish_done_batches, layer
 from loopdeck.core.loop.diagnostic import diagnose
 from loopdeck.core.loop.generous import read_loop
+from loopdeck.core.loop.numbering import Register, number_issues
 from loopdeck.core.loop.records import (
     Issue,
     LoopStatus,
@@ -16,7 +17,6 @@ from loopdeck.core.loop.records import (
     Record,
     TaskBatch,
     VerificationResult,
-    number_issues,
 )
 from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase, TaskStatus
 
@@ -48,6 +48,7 @@ class AutonomousLoop(Record):
     blocker: str | None = None
     created_at: str = Field(default_factory=timestamp)
     updated_at: str = Field(default_factory=timestamp)
+    _register: Register = PrivateAttr(default_factory=Register)
 
     @model_validator(mode="wrap")
     @classmethod
@@ -162,8 +163,7 @@ class AutonomousLoop(Record):
 
     def add_issues(self, issues: list[Issue]) -> None:
         """Append issues. One with no number, or with one that is taken, gets the next."""
-        number_issues(issues, beside=self.issues)
-        self.issues.extend(issues)
+        self._register.extend(self.issues, issues)
         self._touch()
 
     def get_issue(self, number: int) -> Issue | None:

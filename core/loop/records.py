@@ -1,6 +1,5 @@
 """The parts of a loop, in the shape that the state file gives them."""
 
-from collections.abc import Sequence
 from functools import cache
 from operator import not_
 from typing import Annotated, Any
@@ -123,16 +122,6 @@ class Issue(Record):
     def is_open(self) -> bool:
         """Someone still has to judge it or fix it."""
         return self.needs_fix() or self.awaits_verdict()
-
-
-def number_issues(issues: Sequence[Issue], beside: Sequence[Issue] = ()) -> None:
-    """Commands name an issue by its number, so one that has none of its own gets the next."""
-    taken = {0, *(issue.number for issue in beside)}
-    highest = max(max(taken), max((issue.number for issue in issues), default=0))
-    for issue in issues:
-        if issue.number in taken:
-            issue.number = highest = highest + 1
-        taken.add(issue.number)
 
 
 class VerificationResult(Record):

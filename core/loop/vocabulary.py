@@ -1,7 +1,8 @@
 """The words of the state file, with the other spellings whose meaning is plain."""
 
 from enum import StrEnum
-from typing import Self
+from operator import attrgetter
+from typing import TYPE_CHECKING, Self
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.text import shorten, suggestion
@@ -9,6 +10,10 @@ from loopdeck.core.text import shorten, suggestion
 
 class Word(StrEnum):
     """Reads regardless of case and separators, and sorts in the order of its definition."""
+
+    if not TYPE_CHECKING:
+        # Enum's own is two calls in Python, which were a third of the time to write a large loop.
+        value = property(attrgetter("_value_"))
 
     @classmethod
     def _missing_(cls, value: object) -> Self | None:
@@ -39,17 +44,20 @@ class Word(StrEnum):
     def rank(self) -> int:
         return self._sort_order_  # type: ignore[attr-defined, no-any-return]
 
+    def _rank_of(self, other: str) -> int:
+        return (other if type(other) is type(self) else type(self)(other)).rank
+
     def __lt__(self, other: str) -> bool:
-        return self.rank < type(self)(other).rank
+        return self.rank < self._rank_of(other)
 
     def __le__(self, other: str) -> bool:
-        return self.rank <= type(self)(other).rank
+        return self.rank <= self._rank_of(other)
 
     def __gt__(self, other: str) -> bool:
-        return self.rank > type(self)(other).rank
+        return self.rank > self._rank_of(other)
 
     def __ge__(self, other: str) -> bool:
-        return self.rank >= type(self)(other).rank
+        return self.rank >= self._rank_of(other)
 
 
 class LoopPhase(Word):

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from loopdeck.core.clock import moment_of
 from loopdeck.core.loop.batching import build_batches, layer
 from loopdeck.core.loop.machine import AutonomousLoop
-from loopdeck.core.loop.records import Issue, LoopTask, Record, number_issues
+from loopdeck.core.loop.numbering import number_issues
+from loopdeck.core.loop.records import Issue, LoopTask, Record
 from loopdeck.core.store.ledger import Notes
 
 Entry = TypeVar("Entry", bound=Record)

@@ -82,6 +82,11 @@ def test_a_crowd_makes_one_conflict():
     ]
 
 
+def test_a_crowd_of_globs_that_reach_into_a_crowd_of_directories_makes_one_conflict():
+    crowd = [path for n in range(150) for path in (f"**/m{n}.py", f"pkg{n}/")]
+    assert [len(c.tasks) for c in among(*crowd)] == [300]
+
+
 def paths(folders, names):
     return st.builds(
         lambda above, name: "/".join([*above, name]),

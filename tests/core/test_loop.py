@@ -240,3 +240,20 @@ def test_the_diagnostic_says_what_is_left():
 def test_the_diagnostic_of_a_long_plan_stays_short():
     loop = AutonomousLoop(tasks=[LoopTask(id=n) for n in range(50)])
     assert loop.diagnostic().endswith("- and 30 more\n")
+
+
+@given(st.lists(st.tuples(st.sampled_from(["add", "append", "pop", "copy"]), st.integers(0, 9))))
+def test_an_added_issue_gets_a_free_number_whatever_was_done_to_the_list(steps):
+    loop = AutonomousLoop()
+    for step, number in steps:
+        taken = {0, *(issue.number for issue in loop.issues)}
+        if step == "add":
+            loop.add_issue(issue := Issue(number=number))
+            assert issue.number == (max(taken) + 1 if number in taken else number)
+        elif step == "append":
+            loop.issues.append(Issue(number=number))
+        elif step == "pop":
+            del loop.issues[number : number + 1]
+        else:
+            loop = loop.model_copy(update={"issues": loop.issues[::-1]})
+    assert loop == AutonomousLoop.model_construct(loop.model_fields_set, **dict(loop))
