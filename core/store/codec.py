@@ -84,11 +84,21 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+class _Number(float):
+    """Turns into text as it was written, so that the ids 1.1 and 1.10 stay apart."""
+
+    def __init__(self, written: str) -> None:
+        self._written = written
+
+    def __str__(self) -> str:
+        return self._written
+
+
 def _parse(data: bytes) -> dict[str, Any]:
     if not data or data.isspace():
         raise Unreadable("it is empty")
     try:
-        document = json.loads(data)
+        document = json.loads(data, parse_float=_Number)
     except json.JSONDecodeError as error:
         cut_short = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         cause = "it ends too soon" if cut_short else error.msg[0].lower() + error.msg[1:]

@@ -195,3 +195,13 @@ def test_a_damaged_file_is_refused_or_reads_as_a_loop_that_survives_being_writte
         return
     assert codec.decode(codec.encode(loop)).model_dump() == loop.model_dump()
     assert sorted(id(t) for b in loop.batches for t in b.tasks) == sorted(map(id, loop.tasks))
+
+
+def test_a_number_as_an_id_keeps_its_digits_and_other_numbers_stay_numbers():
+    loop = codec.decode(
+        b'{"tasks": [{"id": 1.1, "hours": 2.50}, {"id": 1.10}, {"id": 2, "depends_on": [1.10]}],'
+        b' "batches": [[1.1, {"id": 1.10}], [2]]}'
+    )
+    assert [[task.id for task in batch.tasks] for batch in loop.batches] == [["1.1", "1.10"], ["2"]]
+    assert loop.tasks[2].depends_on == ["1.10"]
+    assert json.loads(codec.encode(loop.model_copy(deep=True)))["tasks"][0]["hours"] == 2.5
