@@ -12,8 +12,8 @@ from loopdeck.core.text import count, duration
 from loopdeck.core.verify.gates import Check, Gate, GatePlan
 from loopdeck.core.verify.planning import plan_gates
 from loopdeck.core.verify.proof import Proof, explain_proof
-from loopdeck.core.verify.shell import simple_commands
 from loopdeck.core.verify.survey import Surveyor
+from loopdeck.core.verify.tokens import simple_commands
 
 # What follows one of these may run in another folder or with another PATH.
 _SHELL_WORDS = (

@@ -25,8 +25,21 @@ _LAUNCHERS: dict[str, tuple[str, tuple[str, ...]]] = {
     "timeout": ("-s --signal -k --kill-after", ()),
 }
 _MOVES = ("--directory", "-C", "--chdir", "--dir", "--cwd")
-_PROGRAM_FOLDERS = ("/venv/bin", "/.venv/bin", "/node_modules/.bin", "/usr/bin", "/usr/local/bin")
-_SYNONYMS = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest", "gmake": "make"}
+_PROGRAM_FOLDERS = (
+    "/venv/bin",
+    "/.venv/bin",
+    "/node_modules/.bin",
+    "/usr/bin",
+    "/usr/local/bin",
+    "/opt/homebrew/bin",
+)
+_SYNONYMS = {
+    "mvnw": "mvn",
+    "gradlew": "gradle",
+    "py.test": "pytest",
+    "gmake": "make",
+    "gtimeout": "timeout",
+}
 
 
 def unwrap(argv: list[str]) -> list[str]:

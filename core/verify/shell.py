@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.tokens import Kind, Token, tokenize, unclosed
-from loopdeck.core.verify.tokens import simple_commands as simple_commands
 
 _JOIN = "Join commands with '&&', or move them into a script."
 _PIPE = "hides a failure on its left. Drop the pipe, or use a script with 'set -o pipefail'."
@@ -44,12 +43,19 @@ def gate_command(command: str) -> str:
     if not content:
         raise BadInput("The command is empty.")
     tokens = tokens[content[0] : content[-1] + 1]
+    _check_operators(tokens)
+    _check_chain(command, tokens)
+    command = command[tokens[0].start : tokens[-1].end]
+    if "$'" in command:  # where /bin/sh is bash, as on macOS, this quotation may end elsewhere
+        _check_operators(tokenize(command, bash=True))
+    return command
+
+
+def _check_operators(tokens: list[Token]) -> None:
     for operator in _operators(tokens):
         if why := _REFUSED.get(operator):
             name = "A newline" if operator == "\n" else f"'{operator}'"
             raise BadInput(f"{name} {why}")
-    _check_chain(command, tokens)
-    return command[tokens[0].start : tokens[-1].end]
 
 
 def _check_chain(command: str, tokens: list[Token]) -> None:

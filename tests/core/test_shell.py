@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loopdeck.core.errors import BadInput
-from loopdeck.core.verify.shell import Kind, gate_command, simple_commands, tokenize
+from loopdeck.core.verify.shell import gate_command
+from loopdeck.core.verify.tokens import Kind, simple_commands, tokenize
 
 
 def sh(command):

@@ -17,7 +17,7 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/zero")
 _DECLARATIONS = ("export", "local", "readonly", "declare")
 # Launchers that, unlike `uv run` or `npx`, install nothing.
-_INERT = ("env", "time", "timeout", "nice", "command", "builtin")
+_INERT = ("env", "time", "timeout", "gtimeout", "nice", "command", "builtin")
 # `yarn jest` runs the program when no script has that name.
 _NODE_PROGRAMS = ("jest", "vitest", "mocha", "tsc", "eslint", "prettier", "biome", "playwright")
 _DEEPEST = 8  # scripts within scripts: each is read again, so this keeps the whole linear

@@ -47,7 +47,8 @@ _READERS = (
     " cat head tail less more nl wc ls pwd echo printf true false : test [ grep egrep fgrep rg ag"
     " cut tr tac rev paste join comm column fold diff cmp stat file du df which type whereis"
     " command basename dirname realpath readlink date whoami id uname hostname printenv ps pgrep"
-    " sleep wait read exit jq od hexdump strings md5sum sha1sum sha256sum shasum seq nproc "
+    " sleep wait read exit jq od hexdump strings md5sum sha1sum sha256sum shasum seq nproc"
+    " md5 sw_vers "
 )
 _READERS_UNLESS = {
     "rg": ("--pre",),

@@ -223,7 +223,7 @@ def _git(shell: "Shell", words: list[str], stdin: str) -> None:
             shell.write(word, removes=True)
     elif verb == "clean":
         # loopdeck's records are ignored by git, so only these options reach them.
-        spares = any(".loopdeck" in word for word in rest if word not in files)
+        spares = any(".loopdeck" in word for word in set(rest).difference(files))
         for word in files or ["."]:
             shell.write(word, removes=arguments.has("-x -X") and not spares)
     elif verb == "stash" and arguments.has("-a --all") and "--" not in rest:
@@ -262,9 +262,10 @@ def _find(shell: "Shell", words: list[str]) -> None:
     tests = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
     # `{}` marks an unknown file in the folder where the search starts.
     found = os.path.join("".join(words[:tests][:1]), "{}")
-    rest = iter(words[tests:])
+    rest, deletes = iter(words[tests:]), False
     for word in rest:
-        if word == "-delete":
+        if word == "-delete" and not deletes:
+            deletes = True
             for start in words[:tests] or ["."]:
                 shell.write(os.path.join(start, "{}"))
         elif word.startswith(("-fprint", "-fls")):

@@ -7,7 +7,7 @@ from posixpath import normpath
 
 from loopdeck.core.verify.guards.terms import RULES, SOURCES, TESTS, Terms
 
-_PATH = re.compile(r"[^=\s]*[/.][^=\s]*|tests?|src|lib")
+_PATH = re.compile(r"[^=\s/.]*+[/.][^=\s]*+|tests?|src|lib")
 _SOLUTION = re.compile(r".*\.(?:slnx?|csproj)")
 
 

@@ -73,25 +73,29 @@ class _Comparison:
             return f"the {_GATES[label].label} gate no longer runs {_quoted(accepted[-1].text)}"
         return f"{label} {_difference(accepted[-1].text, now.text)}"
 
-    def _steps_run_by(self, labels: Iterable[str]) -> list[Step]:
-        """Work may move to any definition that is called in full."""
-        steps: list[Step] = []
+    def _steps_run_by(self, labels: Iterable[str]) -> dict[str, Step]:
+        """Work may move to any definition that is called in full.
+
+        The key is the step's `repr`, so that an unchanged one is found without a search.
+        """
+        steps: dict[str, Step] = {}
         reached = list(dict.fromkeys(labels))
         for label in reached:
             for step in (self._current.get(label) or Definition()).steps:
-                steps.append(step)
+                steps[repr(step)] = step
                 in_full = step.calls and step.does_all_of(Step(step.program))
-                if in_full and step.program not in reached:
+                if in_full and step.program in self._current and step.program not in reached:
                     reached.append(step.program)
         return steps
 
-    def _is_kept(self, label: str, running: list[Step], known: dict[str, bool]) -> bool:
+    def _is_kept(self, label: str, running: dict[str, Step], known: dict[str, bool]) -> bool:
         """Whether all the work of one of a label's approved values is still done."""
         if label not in known:
             known[label] = True  # for definitions that call each other
             known[label] = any(
                 all(
-                    any(step.does_all_of(old) for step in running)
+                    repr(old) in running
+                    or any(step.does_all_of(old) for step in running.values())
                     or (old.calls and self._is_kept(old.program, running, known))
                     for old in definition.steps
                 )

@@ -2,16 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from posixpath import join, normpath
 
-from loopdeck.core.verify.tokens import Kind, tokenize
+from loopdeck.core.verify.tokens import Kind, is_assignment, tokenize
 
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:(\w+|[@*])|\{(\w+|[@*])(?::?-([^{}]*))?\})")
 _SELECTING_VARIABLE = re.compile(r"ADDOPTS|GOFLAGS|SKIP|(?:^|_)(?:ONLY|FILTER|GREP)(?:$|_)")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "do", "done", "while", "until", "{", "}", "!"}
 _FAILS = re.compile(r"(?:exit|return) (?!0$).*|false|die\b.*|fail\b.*|\w+=.*")
 _LONGEST_VALUE = 4000
+_MOST_CONDITIONS = 8  # of each kind, since every command gets a copy
+ERREXIT = re.compile(r"[-+](?=[a-z]*e)[a-z]++")
 
 
 @dataclass
@@ -70,6 +72,7 @@ class _Shell:
         self.exits_on_error = exits_on_error
         self.pipefail = False
         self.variables = {"@": "", "*": ""}
+        self.selectors: dict[str, str] = {}  # those of the variables that choose what is checked
         self.branches: list[str] = []
         self.exits: list[str] = []
         self.sure: list[list[Link]] = []
@@ -101,37 +104,40 @@ class _Shell:
 
     def _enter_branches(self, words: list[str]) -> bool:
         """Takes the keywords off `words`, and says whether the rest is a condition."""
-        tests = False
-        while words and words[0] in _KEYWORDS:
-            keyword = words.pop(0)
+        keywords = list(takewhile(_KEYWORDS.__contains__, words))
+        del words[: len(keywords)]
+        condition = " ".join(words)
+        for at, keyword in enumerate(keywords):
             self.groups += (keyword == "{") - (keyword == "}")
             if keyword == "if":
-                tests = True
-                self.branches.append(" ".join(["if", *words]))
+                opening = "if !" if keywords[at + 1 : at + 2] == ["!"] else "if"
+                self.branches.append(f"{opening} {condition}"[:_LONGEST_VALUE])
             elif keyword == "fi":
                 del self.branches[-1:]
-        return tests
+        return "if" in keywords
 
     def _execute(self, words: list[str]) -> None:
-        own = {}
-        while words and (words[0] in ("export", "local") or _ASSIGNMENT.match(words[0])):
-            if assignment := _ASSIGNMENT.match(words.pop(0)):
-                own[assignment[1]] = assignment[2]
+        setting = list(takewhile(lambda w: w in ("export", "local") or is_assignment(w), words))
+        own = dict(word.split("=", 1) for word in setting if "=" in word)
+        words = words[len(setting) :]
         match words:
             case []:
                 self.variables |= own
+                for name in filter(_SELECTING_VARIABLE.search, own):
+                    if name in self.selectors or len(self.selectors) < _MOST_CONDITIONS:
+                        self.selectors[name] = own[name]
             case ["set", *options]:
                 self.pipefail |= "pipefail" in options
                 for option in options:
-                    if option == "errexit" or re.fullmatch(r"[-+][a-z]*e[a-z]*", option):
+                    if option == "errexit" or ERREXIT.fullmatch(option):
                         self.exits_on_error = option[0] != "+"
             case ["cd", target] if not re.search("[$`]", target):
-                self.folders[-1] = normpath(join(self.folders[-1], target))
+                self.folders[-1] = normpath(join(self.folders[-1], target))[:_LONGEST_VALUE]
             case ["exit"] | ["exit", "0"]:
                 self.exits = ["an early exit"]
             case _:
-                around = self.branches[:-1] if self._is_condition(words) else self.branches
-                conditions = [*around[:8], *self.exits, *selecting(self.variables | own)]
+                depth = min(len(self.branches) - self._is_condition(words), _MOST_CONDITIONS)
+                conditions = [*self.branches[:depth], *self.exits, *selecting(self.selectors | own)]
                 self.current.append(Link(words, self.folders[-1], conditions))
 
     def _is_condition(self, words: list[str]) -> bool:
@@ -141,7 +147,8 @@ class _Shell:
         if operator == "(":
             self.folders.append(self.folders[-1])
         elif operator == ")":
-            self.folders = self.folders[:-1] or self.folders
+            if len(self.folders) > 1:
+                self.folders.pop()
         elif operator == "&&":
             self.piped = len(self.current)
         elif operator in ("|", "|&"):

@@ -9,7 +9,7 @@ from posixpath import join, normpath
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.guards.files import Files
-from loopdeck.core.verify.guards.links import selecting
+from loopdeck.core.verify.guards.links import ERREXIT, selecting
 from loopdeck.core.verify.stacks import deno, just, make, node
 from loopdeck.core.verify.stacks.folder import table
 from loopdeck.core.verify.stacks.recipes import Recipe
@@ -131,7 +131,8 @@ def _recipes(files: Files, program: str, words: list[str], folder: str) -> Hando
     tasks = [
         _task(f"the {label} {name}", folder, partial(read, files, folder, name)) for name in names
     ]
-    rest = [word for word in words if word not in names and not word.isdigit()]
+    named = set(names)
+    rest = [word for word in words if word not in named and not word.isdigit()]
     return Handover(tasks, rest) if tasks else None
 
 
@@ -145,7 +146,7 @@ def _make_target(files: Files, folder: str, name: str) -> Body:
     lines = [expand(line.replace("$$", "\0")).replace("\0", "$") for line in recipe.lines]
     conditions = selecting(variables) + [".IGNORE"] * (".IGNORE" in rules)
     if re.search(
-        r"(?:^|\s)(?:-[a-z]*[in][a-z]*|--ignore-errors)\b", variables.get("MAKEFLAGS", "")
+        r"(?:^|\s)(?:-(?=[a-z]*[in])[a-z]++|--ignore-errors)\b", variables.get("MAKEFLAGS", "")
     ):
         conditions.append("MAKEFLAGS")
     if ".ONESHELL" in rules:
@@ -207,6 +208,6 @@ def _shell_script(files: Files, argv: list[str], folder: str) -> Handover | None
         or not (by_shell or path.endswith(".sh") or _SHEBANG.match(text))
     ):
         return None
-    strict = any(re.fullmatch("-[a-z]*e[a-z]*", option) for option in words[:at])
+    strict = any(ERREXIT.fullmatch(option) for option in words[:at])
     body = Body([f"set -e\n{text}" if strict else text])
     return Handover([Task(f"the script {path}", folder, lambda: body)], words[at + 1 :])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from posixpath import normpath
 
 # What a `Terms` can select. Any other key is a setting that holds patterns of names.
@@ -53,18 +54,19 @@ class Terms:
 
     def losses(self, new: "Terms") -> Iterator[str]:
         """Each way in which `new` checks less than this, worded to follow a plural subject."""
-        yield from (f"gained {term}" for term in new.limits if term not in self.limits)
+        yield from (f"gained {term}" for term in _not_in(new.limits, self.limits))
         for key, holes in new.excludes.items():
-            for hole in holes:
+            for hole in _not_in(holes, self.excludes.get(key, ())):
                 if self._checks(key, hole):
                     yield f"now leave out {hole}"
-        yield from (f"lost {term}" for term in self.needs if term not in new.needs)
+        yield from (f"lost {term}" for term in _not_in(self.needs, new.needs))
         for key, floor in self.floors.items():
             if new.floors.get(key, float("-inf")) < floor:
                 yield f"relaxed {key}"
         for key, items in new.selects.items():
             if key in self.selects:
-                lost = (old for old in self.selects[key] if not _any_covers(key, items, old))
+                gone = _not_in(self.selects[key], items)
+                lost = (old for old in gone if not _any_covers(key, items, old))
                 yield from (f"no longer cover {old}" for old in lost)
             elif not any(_any_covers(key, items, usual) for usual in _USUAL.get(key, ())):
                 yield f"now cover only {', '.join(items)}"
@@ -76,6 +78,10 @@ class Terms:
         if key not in self.selects or (key != RULES and (_GLOB.search(item) or "/" not in item)):
             return True  # a pattern or a bare name may match at any depth
         return any(_covers(key, one, item) or _covers(key, item, one) for one in self.selects[key])
+
+
+def _not_in(items: Iterable[str], others: Iterable[str]) -> Iterator[str]:
+    return filterfalse(set(others).__contains__, items)
 
 
 def _path(item: str) -> str:

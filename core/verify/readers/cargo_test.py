@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.excerpts import head, one_line, tail
-from loopdeck.core.verify.readers.sections import Namesakes, sections
-from loopdeck.core.verify.readers.tally import counted, merged
+from loopdeck.core.verify.readers.sections import sections
+from loopdeck.core.verify.readers.tally import Namesakes, counted, merged
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Output, Report
 
 _START = re.compile(

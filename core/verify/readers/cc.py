@@ -49,9 +49,7 @@ def _compile_errors(log: str, directories: Directories) -> Iterator[Finding]:
     for error, related in _errors(log):
         # An error inside a library's template belongs to the project's line that asked for it.
         places = [(each["path"], each["line"]) for each in (error, *related)]
-        path, line = directories.first_own(places, error.start())
-        if not path:
-            path, line = directories.resolve(error["path"], error.start()), int(error["line"])
+        path, line = directories.blamed(places, error.start())
         flag = _FLAG.search(error["message"])
         message = _FLAG.sub("", error["message"]).translate(_PLAIN_QUOTES)
         evidence = head("\n".join(each[0] for each in (error, *related)))

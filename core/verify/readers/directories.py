@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.readers.lookup import Lookup
-from loopdeck.core.verify.readers.places import first_own, relative
+from loopdeck.core.verify.readers.places import own_file, relative
 from loopdeck.core.verify.report import Output
 from loopdeck.core.verify.stacks.folder import Folder
 
@@ -56,13 +56,22 @@ class Directories:
 
     def first_own(self, frames: Iterable[tuple[str, str]], offset: int) -> tuple[str, int | None]:
         """The first `(path, line)` that is in the project's own files, or `("", None)`."""
-        return first_own(((self.resolve(path, offset), line) for path, line in frames), self.root)
+        for path, line in frames:
+            if own := own_file(self.resolve(path, offset), self.root):
+                return own, int(line)
+        return "", None
+
+    def blamed(self, places: Sequence[tuple[str, str]], offset: int) -> tuple[str, int | None]:
+        """The first of a diagnostic's places that is the project's own, or else its first."""
+        path, line = self.first_own(places, offset)
+        return (path, line) if path else (self.resolve(places[0][0], offset), int(places[0][1]))
 
     @cached_property
     def _packages(self) -> dict[object, str]:
         """The folders of an npm workspace, by their packages' names."""
         folders: dict[object, str] = {}
-        with suppress(BadInput, ValueError, NotImplementedError):  # the last two for a bad glob
+        # A manifest may hold a bad glob, or values of any type.
+        with suppress(BadInput, ValueError, NotImplementedError, TypeError):
             patterns = Folder(self.root).json("package.json").get("workspaces") or []
             if isinstance(patterns, dict):
                 patterns = patterns.get("packages", [])

@@ -48,8 +48,9 @@ from loopdeck.core.verify.readers import (
     unittest,
     vitest,
 )
+from loopdeck.core.verify.readers.command import steps
+from loopdeck.core.verify.readers.excerpts import clipped
 from loopdeck.core.verify.readers.launch import Launch
-from loopdeck.core.verify.readers.lookup import steps
 from loopdeck.core.verify.readers.tally import merged
 from loopdeck.core.verify.report import Output, Report
 
@@ -109,6 +110,8 @@ def read_report(output: Output) -> Report:
 
 
 def _understood(output: Output) -> list[Report]:
+    # This bounds what a pattern can spend on one line, and keeps numbers within reach of `int`.
+    output = replace(output, text=clipped(output.text))
     # pytest goes first, as it quotes what failing tests printed and no other reader may see that.
     reports = _reports([pytest.read], output)
     output = replace(output, text=pytest_log.without_captured(output.text))

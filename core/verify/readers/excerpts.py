@@ -6,12 +6,21 @@ from loopdeck.core.text import printable, shorten
 
 EVIDENCE_LIMIT = 2000
 MESSAGE_LIMIT = 200
+_LINE_START, _LINE_END = 3000, 500
 
 # Addresses, pytest's numbered folders, `tempfile`'s names, and references to other lines.
 _VARYING = re.compile(
     r"(?<=\b0x)[0-9a-f]{6,}|(?<=/pytest-)\d+(?:/popen-gw\d+)?|(?<=/tmp)[a-z0-9_]{8}\b"
     r"|(?<=\bid=')\d+|(?<=\bline )\d+|(?<=worker 'gw)\d+"
 )
+
+
+def clipped(log: str) -> str:
+    """`log` without the middle of its very long lines. A verdict may stand at either end."""
+    return "\n".join(
+        f"{line[:_LINE_START]}…{line[-_LINE_END:]}" if len(line) > _LINE_START + _LINE_END else line
+        for line in log.split("\n")
+    )
 
 
 def one_line(text: str) -> str:

@@ -10,13 +10,17 @@ from loopdeck.core.verify.report import Finding, Output
 
 _HEADING = "The end of the log:\n"
 _PLACE = re.compile(r"([\w./@-]+)(?::|: line |: )(\d{1,9})\b")
-# make names its own recipe whatever has failed in it.
-_NO_CAUSE = re.compile(r"^make\S* \*\*\*.*|^.*warning.*", re.MULTILINE | re.IGNORECASE)
+# make names its own recipe whatever has failed in it. rustc places a warning on the lines below.
+_NO_CAUSE = re.compile(
+    r"^g?make\S* \*\*\*.*|^warning.*\n +--> .*(?:\n(?:[ \d.]|help: |note: ).*)*|^.*warning.*",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 def unexplained(output: Output) -> Finding:
     end = tail(output.text, EVIDENCE_LIMIT - len(_HEADING))
-    telling = _NO_CAUSE.sub("", end)
+    # From further back, since the tail may start in the middle of a warning.
+    telling = tail(_NO_CAUSE.sub("", tail(output.text, 4 * EVIDENCE_LIMIT)))
     frames = tracebacks.frames(telling)
     if "(most recent call first)" in end:
         frames.reverse()

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from loopdeck.core.verify.readers.command import links
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.excerpts import head, one_line, tail
 from loopdeck.core.verify.readers.go_modules import package_folder
 from loopdeck.core.verify.readers.launch import Launch
-from loopdeck.core.verify.readers.lookup import links
-from loopdeck.core.verify.readers.sections import sections
+from loopdeck.core.verify.readers.sections import ended_by, sections
 from loopdeck.core.verify.readers.tally import by_id, counted, merged
 from loopdeck.core.verify.report import Finding, Outcome, Output, Report
 from loopdeck.core.verify.tokens import tokenize
@@ -51,15 +51,10 @@ def instrument(launch: Launch) -> Launch:
 
 
 def read(output: Output) -> Report | None:
-    endings = list(_PACKAGE.finditer(output.text))
-    if not endings:
+    if not (packages := list(ended_by(_PACKAGE, output.text))):
         return None
     directories = Directories(output)
-    starts = [0, *(ending.end() for ending in endings)]
-    reports = [
-        _package(ending, output.text[start : ending.start()], directories)
-        for start, ending in zip(starts, endings, strict=False)
-    ]
+    reports = [_package(ending, text, directories) for ending, text in packages]
     report = merged(reports)
     if any(part.counts is None for part in reports):
         # A part of the sum would pass for "no tests" or for "fewer tests".

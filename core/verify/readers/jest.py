@@ -7,7 +7,7 @@ from textwrap import dedent
 from loopdeck.core.verify.readers import jest_json, js_scripts
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.launch import Launch
-from loopdeck.core.verify.readers.sections import sections
+from loopdeck.core.verify.readers.sections import ended_by, sections
 from loopdeck.core.verify.readers.tally import by_id, counted
 from loopdeck.core.verify.report import Counts, Outcome, Output, Report
 
@@ -37,15 +37,11 @@ def instrument(launch: Launch) -> Launch:
 
 
 def read(output: Output) -> Report | None:
-    endings = list(_END.finditer(output.text))
+    endings = list(ended_by(_END, output.text))
     if not endings and not (output.scratch / _JSON).exists():
         return None
     directories = Directories(output)
-    starts = [0, *(ending.end() for ending in endings)]
-    runs = [
-        _run(output.text[start : ending.start()], ending, directories)
-        for start, ending in zip(starts, endings, strict=False)
-    ]
+    runs = [_run(text, ending, directories) for ending, text in endings]
     return jest_json.with_json(runs, output.scratch / _JSON, directories)
 
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from loopdeck.core.verify.logs import plain
+from loopdeck.core.verify.logs import plain_text
 from loopdeck.core.verify.readers.directories import Directories
+from loopdeck.core.verify.readers.excerpts import clipped
 from loopdeck.core.verify.readers.js_errors import error_finding
 from loopdeck.core.verify.readers.tally import by_id, counted, merged
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Report
@@ -89,4 +90,4 @@ def _outcome(case: dict[str, Any]) -> Outcome:
 
 
 def _plain(text: str) -> str:
-    return "\n".join(map(plain, text.encode(errors="replace").split(b"\n")))
+    return clipped(plain_text(text.encode(errors="replace")))

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.readers import tracebacks
+from loopdeck.core.verify.readers.command import named_paths
 from loopdeck.core.verify.readers.excerpts import head, steady
 from loopdeck.core.verify.readers.junit_xml import Case, read_cases
-from loopdeck.core.verify.readers.lookup import Lookup, named_paths
+from loopdeck.core.verify.readers.lookup import Lookup
 from loopdeck.core.verify.readers.tally import by_id, counted, merged
 from loopdeck.core.verify.report import Finding, Outcome, Output, Report
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.js_errors import error_finding
-from loopdeck.core.verify.readers.sections import Namesakes
-from loopdeck.core.verify.readers.tally import counted
+from loopdeck.core.verify.readers.tally import Namesakes, counted
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Output, Report
 
 _SCRIPT = re.compile(r"(?=/|.*(?:test|spec)).*\.[cm]?[jt]sx?")

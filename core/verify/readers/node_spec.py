@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from loopdeck.core.verify.readers import node_results
 from loopdeck.core.verify.readers.node_results import Result
+from loopdeck.core.verify.readers.sections import ended_by
 from loopdeck.core.verify.report import Outcome, Output, Report
 
 _IS_SPEC = re.compile(r"^(?:ℹ duration_ms |[✔✖] .* \(\d+\.\d+ms\)$)", re.MULTILINE)
@@ -24,8 +25,7 @@ def read(output: Output) -> Report | None:
     results: list[tuple[int, Result]] = []
     # Errors come at the end, under "failing tests", in order but without their suites' names.
     unexplained: dict[str, deque[Result]] = defaultdict(deque)
-    position = 0
-    for line in _LINE.finditer(output.text):
+    for line, printed in ended_by(_LINE, output.text):
         if line["path"]:
             if waiting := unexplained[line["title"]]:
                 result = waiting.popleft()
@@ -33,13 +33,12 @@ def read(output: Output) -> Report | None:
                 result.place = line["path"], line["line"]
                 if result.outcome is Outcome.PASSED:
                     result.outcome = Outcome.FAILED
-        elif found := _result(line, output.text[position : line.start()]):
+        elif found := _result(line, printed):
             depth = len(line["indent"])
             if line["mark"] == "▶" and _has_failed_child(results, depth):
                 found.outcome = Outcome.FAILED
             results.append((depth, found))
             unexplained[line["title"]].append(found)
-        position = line.end()
     return node_results.report(output, node_results.nested(results), "ℹ")
 
 

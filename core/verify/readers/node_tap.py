@@ -5,7 +5,7 @@ from textwrap import dedent, indent
 
 from loopdeck.core.verify.readers import node_results
 from loopdeck.core.verify.readers.node_results import Result
-from loopdeck.core.verify.readers.sections import sections
+from loopdeck.core.verify.readers.sections import ended_by, sections
 from loopdeck.core.verify.report import Outcome, Output, Report
 
 # The duration that opens each YAML block tells Node's TAP from that of other tools.
@@ -23,11 +23,10 @@ _ESCAPE = re.compile(r"\\([\\#])")
 def read(output: Output) -> Report | None:
     if "duration_ms" not in output.text:
         return None
-    results, position = [], 0
-    for found in _RESULT.finditer(output.text):
-        printed = "\n".join(_COMMENT.findall(output.text, position, found.start()))
-        results.append((len(found["indent"]), _result(found, printed)))
-        position = found.end()
+    results = [
+        (len(found["indent"]), _result(found, "\n".join(_COMMENT.findall(before))))
+        for found, before in ended_by(_RESULT, output.text)
+    ]
     if not results and not _SUMMARY.search(output.text):
         return None
     return node_results.report(output, node_results.nested(results), "#")

@@ -1,7 +1,6 @@
 """Turning the paths that tools print into places in the project."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 _NOT_OURS = frozenset({"site-packages", "dist-packages", "node_modules", ".venv", ".tox", ".nox"})
@@ -24,11 +23,3 @@ def own_file(path: str, root: Path) -> str:
     inside = relative(path, root)
     is_ours = not os.path.isabs(inside) and _NOT_OURS.isdisjoint(inside.split("/"))
     return inside if is_ours and os.path.isfile(os.path.join(root, inside)) else ""
-
-
-def first_own(frames: Iterable[tuple[str, str]], root: Path) -> tuple[str, int | None]:
-    """The first `(path, line)` that is in one of the project's own files, or `("", None)`."""
-    for path, line in frames:
-        if inside := own_file(path, root):
-            return inside, int(line)
-    return "", None

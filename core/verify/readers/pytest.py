@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopdeck.core.verify.readers import pytest_log, tracebacks
+from loopdeck.core.verify.readers.command import steps
 from loopdeck.core.verify.readers.excerpts import steady, tail
 from loopdeck.core.verify.readers.junit_xml import Case, read_cases
-from loopdeck.core.verify.readers.lookup import Lookup, steps
+from loopdeck.core.verify.readers.lookup import Lookup
 from loopdeck.core.verify.readers.pytest_launch import is_pytest
 from loopdeck.core.verify.readers.pytest_log import OUTCOMES, Session
 from loopdeck.core.verify.readers.tally import by_id, counted, merged

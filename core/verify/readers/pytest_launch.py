@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from loopdeck.core.verify.readers.command import links, named_paths
 from loopdeck.core.verify.readers.launch import Launch
-from loopdeck.core.verify.readers.lookup import links, named_paths
 from loopdeck.core.verify.tokens import tokenize
 
 # Only launchers that keep pytest on this file system, which `docker run` does not.
@@ -23,6 +23,7 @@ _SETTINGS = re.compile(
     r"|(?:GNU)?[Mm]akefile|\.?[Jj]ustfile"
 )
 _DEPTH = 2
+_FURTHEST = 4096  # characters into its link, which is read again for each such word
 _MOST_READ = 256 * 1024
 
 
@@ -58,7 +59,7 @@ def _ends_of_pytest(command: str) -> Iterator[int]:
     for token in tokenize(command):
         if token.is_control("&&", "("):
             start = token.end
-        elif token.text.endswith(("pytest", "py.test")):
+        elif token.text.endswith(("pytest", "py.test")) and token.end - start < _FURTHEST:
             for argv in links(command[start : token.end])[-1:]:
                 found = _DIRECT.match(words := " ".join(argv))
                 if found and found.end("name") == len(words) and argv[-1] == token.text:

@@ -33,9 +33,7 @@ def read(output: Output) -> Report | None:
         if not places:
             continue
         # An error inside a dependency's macro names the project's call further down.
-        path, line = directories.first_own(places, error.start())
-        if not path:
-            path, line = directories.resolve(places[0][0], error.start()), int(places[0][1])
+        path, line = directories.blamed(places, error.start())
         label, rule = _LABEL.search(body), _CLIPPY_RULE.search(body)
         message = f"{error['message']}: {label[1]}" if label else error["message"]
         code = error["code"] or (f"clippy::{rule[1]}" if rule else "")

@@ -1,7 +1,6 @@
-"""Cutting a log into parts, and telling tests of one name apart."""
+"""Cutting a log into parts."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
@@ -13,12 +12,9 @@ def sections(heading: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str
             yield found, text[found.end() : following.start() if following else None]
 
 
-class Namesakes:
-    """Numbers the second and later tests with one id, so that a pass cannot stand for another."""
-
-    def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
-
-    def unique(self, test: str) -> str:
-        self._seen[test] += 1
-        return test if self._seen[test] == 1 else f"{test} #{self._seen[test]}"
+def ended_by(ending: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each ending, with the text between the one before and it."""
+    start = 0
+    for found in ending.finditer(text):
+        yield found, text[start : found.start()]
+        start = found.end()

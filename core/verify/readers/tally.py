@@ -1,4 +1,4 @@
-"""Adding up tests and reports."""
+"""Adding up tests and reports, by their ids."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -42,3 +42,14 @@ def merged(reports: Sequence[Report]) -> Report:
         and all(report.names_all_tests for report in reports if report.counts),
         complete=all(report.complete for report in reports),
     )
+
+
+class Namesakes:
+    """Numbers the second and later tests with one id, so that a pass cannot stand for another."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def unique(self, test: str) -> str:
+        self._seen[test] += 1
+        return test if self._seen[test] == 1 else f"{test} #{self._seen[test]}"

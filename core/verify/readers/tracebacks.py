@@ -3,7 +3,7 @@
 import re
 
 _FRAME = re.compile(
-    r'^(?:[ |*]{0,40}|E +(?!.*", line \d+, in ))'  # pytest marks the place of a syntax error with E
+    r'^(?:[ |*]{0,40}|E ++(?!.*", line \d+, in ))'  # pytest marks a syntax error's place with E
     r'File "([^"\n]{1,500})", line (\d{1,9})'
     r"|^(?!E )([^\s:][^:\n]{0,500}):(\d{1,9})(?::(?: in \S+| \w*)?)?$",
     re.MULTILINE,

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from loopdeck.core.verify.readers import tracebacks
+from loopdeck.core.verify.readers.command import links
 from loopdeck.core.verify.readers.excerpts import steady, tail
-from loopdeck.core.verify.readers.lookup import Lookup, links
-from loopdeck.core.verify.readers.sections import sections
+from loopdeck.core.verify.readers.lookup import Lookup
+from loopdeck.core.verify.readers.sections import ended_by, sections
 from loopdeck.core.verify.readers.tally import by_id, counted, merged
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Output, Report
 
@@ -26,12 +27,13 @@ _NOT_A_TEST = re.compile(r"unittest\.loader\.|\.(?:setUp|tearDown)(?:Class|Modul
 
 
 def read(output: Output) -> Report | None:
-    lookup, reports, start = Lookup(output), [], 0
+    lookup = Lookup(output)
     words = {word for argv in links(output.command) for word in argv}
     fails_fast = "--failfast" in words or ("unittest" in words and "-f" in words)
-    for totals in _TOTALS.finditer(output.text):
-        text, start = output.text[start : totals.start()], totals.end()
-        reports.append(_run(text, totals, lookup, fails_fast=fails_fast))
+    reports = [
+        _run(text, totals, lookup, fails_fast=fails_fast)
+        for totals, text in ended_by(_TOTALS, output.text)
+    ]
     return merged(reports) if reports else None
 
 

@@ -12,9 +12,10 @@ from loopdeck.core.verify.readers.tally import by_id, counted
 from loopdeck.core.verify.report import Counts, Outcome, Output, Report
 
 _JSON = "vitest.json"
+_MOST_READ = 20_000  # of an error, which is read again for each test that shares it
 _START = re.compile(r"^ RUN  v\d\S* (/.*)$", re.MULTILINE)
 _SUMMARY = re.compile(r"^ Test Files  (?P<files>.*)\n +Tests  (?P<tests>.*)", re.MULTILINE)
-_RULE = re.compile(r"^⎯+(?: (.+?) ⎯)?.*\n", re.MULTILINE)
+_RULE = re.compile(r"^⎯++(?: (.+?) ⎯)?.*\n", re.MULTILINE)
 _PROJECT = r"(?:\|[^|\n]+\| | \S+  )?"
 _FAIL = re.compile(rf"^ FAIL  {_PROJECT}(.+)\n", re.MULTILINE)
 _LISTED = re.compile(
@@ -77,7 +78,7 @@ def _failures(body: str, directories: Directories) -> Iterator[tuple[str, list[s
     """Tests that fail alike are listed together, above one error."""
     entries = list(sections(_FAIL, body))
     for heading, _ in entries:
-        yield *_named(heading[1], directories), entries[-1][1]
+        yield *_named(heading[1], directories), entries[-1][1][:_MOST_READ]
 
 
 def _named(name: str, directories: Directories) -> tuple[str, list[str]]:

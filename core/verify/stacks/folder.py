@@ -16,9 +16,11 @@ from loopdeck.core.text import printable, shorten
 
 Document = dict[str, Any]
 
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+# A string or a comment that is left open is kept to the end, to be read once and then refused.
+_STRING = r'"(?:\\.|[^"\\])*+"?'
+_COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+_LONG_GAP = re.compile(r"(?<=\S)[^\S\n]{100,}")  # configparser takes quadratic time over one
 
 
 def read_document(path: Path, parse: Callable[[str], object]) -> Document:
@@ -63,9 +65,11 @@ def _parse_ini(text: str) -> Document:
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
-        parser.read_string(text)
+        parser.read_string(_LONG_GAP.sub(" ", text))
     except configparser.Error as error:
         raise ValueError(" ".join(str(error).replace("'<string>'", "").split())) from None
+    except AttributeError:  # how configparser says this before Python 3.13
+        raise ValueError("an indented line continues a key that has no value") from None
     return {section: dict(parser[section]) for section in parser.sections()}
 
 

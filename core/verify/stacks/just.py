@@ -9,7 +9,9 @@ from loopdeck.core.verify.stacks.recipes import GATES, Recipe
 
 MARKERS = INPUTS = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
 
-_VALUE = r"""(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|`[^`\n]*`|\([^\n]*?\)|[\w-]+)"""
+# If a `(` could end at any later `)`, a list of parameters would take exponential time.
+_GROUP = r"\((?:[^()\n]|" * 4 + r"[^()\n]" + r")*+\)" * 4
+_VALUE = rf"""(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|`[^`\n]*`|{_GROUP}|[\w-]+)"""
 # A recipe with a parameter that needs an argument cannot be a gate, and does not match.
 _OPTIONAL_PARAMETER = rf"(?:[+*]?\$?[\w-]+ *= *{_VALUE}|\*\$?[\w-]+)"
 _RECIPE = re.compile(
@@ -19,7 +21,7 @@ _RECIPE = re.compile(
 )
 _ALIAS = re.compile(r"^alias +([\w-]+) *:= *([\w-]+)", re.MULTILINE)
 _VARIABLE = re.compile(rf"^(?:export +)?([\w-]+) *:= *({_VALUE})", re.MULTILINE)
-_DEFAULT = re.compile(rf"([\w-]+) *= *({_VALUE})")
+_DEFAULT = re.compile(rf"(?<![\w-])([\w-]+) *= *({_VALUE})")
 _REST_PARAMETER = re.compile(r"\*\$?([\w-]+) *:")
 
 

@@ -12,16 +12,17 @@ MARKERS = ("GNUmakefile", "makefile", "Makefile")  # in the order that make trie
 INPUTS = (*MARKERS, "lint", "test")
 
 _DEFINITION = re.compile(
-    r"^ *(?:(?:export|override) +)*define\s.*?^\s*endef\b", re.DOTALL | re.MULTILINE
+    r"^ *(?:(?:export|override) +)*define\s.*?(?:^[ \t]*endef\b|\Z)", re.DOTALL | re.MULTILINE
 )
 # Neither `test := x` nor `test: NAME = x` is a rule.
 _RULE = re.compile(
-    r"(?P<targets>[^:=#]+)::?(?![:=])(?!\s*[^=;#$]*=)(?P<needs>[^;#]*)(?:;(?P<line>.*)|#.*)?"
+    r"(?P<targets>[^:=#]+)::?(?![:=])(?![^=;#$]*=)(?P<needs>[^;#]*)(?:;(?P<line>.*)|#.*)?"
 )
 _ASSIGNMENT = re.compile(
     r"(?:(?P<targets>[^:=#]++):(?![:=]))?\s*+(?:(?:export|override) ++)*+"
     r"(?P<name>\w++)\s*+(?P<operator>[:?+]*+=)(?P<value>[^#]*+)"
 )
+_MOST_TARGETS = 200  # of one rule, since each gets a copy of its recipe
 VARIABLE = re.compile(r"\$[({](\w+)[)}]")
 
 
@@ -48,12 +49,15 @@ def read_makefile(text: str) -> tuple[defaultdict[str, Recipe], dict[str, str]]:
     for line in _DEFINITION.sub("", text.replace("\\\n", " ")).splitlines():
         command = line if line.startswith("\t") else None
         if not command and (rule := _RULE.fullmatch(line)):
-            current = [rules[target] for target in rule["targets"].split()]
+            current = [rules[target] for target in rule["targets"].split()[:_MOST_TARGETS]]
+            needs = rule["needs"].split()
             for recipe in current:
-                recipe.needs += rule["needs"].split()
+                recipe.needs += needs
             command = rule["line"]
         elif not command and (assignment := _ASSIGNMENT.match(line)):
-            owners = [own[target] for target in (assignment["targets"] or "").split()]
+            owners = [
+                own[target] for target in (assignment["targets"] or "").split()[:_MOST_TARGETS]
+            ]
             for owner in owners or [variables]:
                 _assign(owner, *assignment.group("name", "operator", "value"))
         if command:

@@ -22,13 +22,14 @@ _SCRIPTS = {
     Gate.LINT: ("lint",),
     Gate.TESTS: ("test",),
 }
-_PLACEHOLDER = re.compile(r"\s*echo\b[^&|;]*no test specified[^&|;]*(&&\s*exit \d+\s*)?")
+_PLACEHOLDER = re.compile(r"\s*echo\b(?>[^&|;]*no test specified)[^&|;]*+(&&\s*exit \d+\s*)?")
 # Scripts that watch even with CI set. Added arguments reach only a script's last command.
 _WATCHERS = {
     r"\bjest\b[^&|;]* --watch(All)?( [^&|;]*)?$": "--watch=false --watchAll=false",
     r"\bng test\b(?![^&|;]*watch)[^&|;]*$": "--watch=false",
     r"\bvitest\b[^&|;]* (watch|dev|--watch|-w)( [^&|;]*)?$": "--run",
 }
+_MOST_SEARCHED = 1000
 
 MARKERS = ("package.json",)
 INPUTS = (*MARKERS, *_LOCKFILES, "tsconfig.json", ".pnp.cjs")
@@ -67,7 +68,7 @@ def _run(manager: str, name: str, script: str) -> str:
     if "react-scripts build" in script:
         return f"CI=false {command}"  # or it would fail on warnings
     for pattern, once in _WATCHERS.items():
-        if re.search(pattern, script):
+        if re.search(pattern, script[-_MOST_SEARCHED:]):
             return f"{command} -- {once}" if manager == "npm" else f"{command} {once}"
     return command
 
