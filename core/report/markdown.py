@@ -1,7 +1,9 @@
 """A report as GitHub's Markdown, short enough for a pull request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from loopdeck.core.report.model import Cell, Report, Table, Tone
@@ -16,11 +18,14 @@ _BREAKERS = ("`", "|", "\\")  # could end a code span or a cell, even behind a b
 _ESCAPES = {ord(sign): f"&#{ord(sign)};" for sign in _BREAKERS} | {
     ord(sign): f"\\{sign}" for sign in "*_[]<>~&#"
 }
-_WORD, _STRETCH = re.compile(r"[^ `|\\]+|\S"), re.compile(r"[^`|\\]+|.")
+_WORD, _STRETCH = re.compile(r"[^ `|\\]+|."), re.compile(r"[^`|\\]+|.")
+_SPAN = re.compile(r"(?<!`)(`+)([^`]+)\1(?!`)")
 # GitHub makes mentions, references, links, emoji and formulae of these whatever is escaped.
 _LIVE = re.compile(
     r"@|#\d|gh-\d|://|www\.|:[a-z+][\w+-]{0,40}:|\$(?![\d.,]+$)|[0-9a-f]{7}", re.IGNORECASE
 )
+
+_Piece = tuple[str, bool]  # text, and whether it is code
 
 
 class _Block(NamedTuple):
@@ -77,19 +82,34 @@ def _size(text: str) -> int:
 
 def _text(text: str) -> str:
     """One line, which must not be put at the start of one."""
-    return _WORD.sub(lambda word: _piece(word[0], code=bool(_LIVE.search(word[0]))), text)
+    return _written(_pieces(text))
 
 
-def _code(text: str) -> str:
-    return _STRETCH.sub(lambda piece: _piece(piece[0], code=True), text)
+def _pieces(text: str) -> Iterator[_Piece]:
+    """What the writer put in backticks is code, and so is a word that GitHub would act on."""
+    parts = _SPAN.split(text)
+    for prose, quoted in zip(parts[::3], [*parts[2::3], ""], strict=True):
+        yield from ((word, bool(_LIVE.search(word))) for word in _WORD.findall(prose))
+        yield from _as_code(quoted)
 
 
-def _piece(text: str, *, code: bool) -> str:
-    return f"`{text}`" if code and text not in _BREAKERS else text.translate(_ESCAPES)
+def _as_code(text: str) -> Iterator[_Piece]:
+    return ((piece, piece not in _BREAKERS) for piece in _STRETCH.findall(text))
+
+
+def _written(pieces: Iterable[_Piece]) -> str:
+    """Neighbours share a span, since backticks that touch would open another kind."""
+    line = ""
+    for code, run in groupby(pieces, key=itemgetter(1)):
+        text = "".join(piece for piece, _ in run)
+        # Markdown takes a space off each end of a span that has both.
+        margin = " " * (text[0] == text[-1] == " " and not text.isspace())
+        line += f"`{margin}{text}{margin}`" if code else text.translate(_ESCAPES)
+    return line
 
 
 def _cell(cell: Cell) -> str:
-    text = _code(cell.text) if cell.code else _text(cell.text)
+    text = _written(_as_code(cell.text)) if cell.code else _text(cell.text)
     bar = "█" * round((cell.share or 0) * 20)
     note = f" ({_text(cell.note)})" if cell.note else ""
     return f"{bar} {_MARKS.get(cell.tone, '')}{text}{note}".lstrip()

@@ -58,12 +58,27 @@ def hostile(project, text):
 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1).map("".join).map(str.split).filter(bool))
-def test_any_text_comes_out_of_markdown_as_it_went_in(words):
+def test_any_text_comes_out_of_markdown_as_it_went_in_but_for_paired_backticks(words):
     text = " ".join(words)
     table = Table("T", "", [Column("A"), Column("B")], [[Cell(text), Cell("end")]])
     report = Report(text, Notice("S", text, "good"), [], [], [table], "F")
+    text = re.sub(r"(?<!`)(`+)([^`]+)\1(?!`)", r"\2", text)
     expected = [text, f"✅ S. {text}", "T", "A", "B", text, "end", "F"]
     assert texts(parse(as_markdown(report))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("Call `parse(<a>, *b)` twice", "Call `parse(<a>, *b)` twice"),
+        ("Split on `a|b`", "Split on `a`&#124;`b`"),
+        ("Ask @me`now`", "Ask `@menow`"),
+        ("A lone ` stays", "A lone &#96; stays"),
+    ],
+)
+def test_code_in_backticks_is_a_code_span(text, written):
+    report = Report(text, Notice("S", "", "good"), [], [], [], "F")
+    assert as_markdown(report).startswith(f"# {written}\n")
 
 
 @pytest.mark.parametrize("options", [(), ("--with-commands",)])
