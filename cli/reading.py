@@ -87,6 +87,8 @@ def log(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     if as_json:
         say_json([event._asdict() for event in events])
         return
+    clock, lines = Clock(), []
     for event in events:
-        when = Clock().format(moment_of(event.at), "%Y-%m-%d %H:%M:%S")
-        click.echo(styled(f"{when}  {event.by or event.who:<8}  {event.text}"))
+        when = clock.format(moment_of(event.at), "%Y-%m-%d %H:%M:%S")
+        lines.append(styled(f"{when}  {event.by or event.who:<8}  {event.text}") + "\n")
+    click.echo("".join(lines), nl=False)

@@ -10,6 +10,7 @@ from loopdeck.core.text import printable, shorten
 
 _LONGEST_TITLE = 160
 _LONGEST_ID = 80
+_GAP = re.compile(r"[\s,]+")
 
 
 @dataclass(eq=False, slots=True)
@@ -46,7 +47,7 @@ class Source:
 
     def add(self, item: Item) -> Item:
         require_room(len(self.items) + 1)
-        word = re.sub(r"[\s,]+", "-", printable(item.id).strip())[:_LONGEST_ID]
+        word = _GAP.sub("-", printable(item.id).strip())[:_LONGEST_ID]
         if word != item.id:
             self.warn(item.place, f"an id is one short word, so this one becomes {word}")
         item.id = word

@@ -23,6 +23,9 @@ _MERELY_CITED = re.compile(r"\b(see|per|following|according to|described in|like
 _WORD = re.compile(r"[\w./\\@~$*:+\-\[\](){}]+", re.ASCII)
 _WIDE_WORD = re.compile(r"`([^`\s]+)`")  # a quoted path may be in any script
 _HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev|ai|in)/")
+_POSITION = re.compile(r":[\d:-]+$|::.*")
+_BRACKET = re.compile(r"[][(){}]")
+_PRODUCT = re.compile(r"[A-Z]\w*/[A-Z][a-z]+\.js")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)  # imports and listings, mostly
 _LONGEST_PATH = 300
 _MOST_PATHS = 50
@@ -44,11 +47,13 @@ def paths_in(text: str, root: Path) -> list[str]:
         return []
     text = _FENCED.sub("", text)
     title = text.partition("\n")[0]
-    quoted = [match for match in _WIDE_WORD.finditer(text) if not match[1].isascii()]
-    plain = _WIDE_WORD.sub(lambda m: m[0] if m[1].isascii() else " " * len(m[0]), text)
+    plain, quoted = text, []
+    if not text.isascii():
+        quoted = [match for match in _WIDE_WORD.finditer(text) if not match[1].isascii()]
+        plain = _WIDE_WORD.sub(lambda m: m[0] if m[1].isascii() else " " * len(m[0]), text)
     found: dict[str, None] = {}
     for match in (*_WORD.finditer(plain), *quoted):
-        if match[0].isalpha() and not match[0].endswith("file"):
+        if match[0].isalnum() and not match[0].endswith("file"):
             continue
         path = _as_path(match[0].strip("`"), root)
         if path.endswith("/") and path.count("/") == 1 and match.start() >= len(title):
@@ -71,7 +76,7 @@ def _as_path(word: str, root: Path) -> str:
     if len(word) > _LONGEST_PATH or "://" in word:
         return ""
     word = word.rpartition("](")[2].replace("\\", "/").removeprefix("**").rstrip(".:*)]")
-    word = re.sub(r":[\d:-]+$|::.*", "", word.lstrip("([@:"))
+    word = _POSITION.sub("", word.lstrip("([@:"))
     if word.startswith("_") and word.endswith("_"):
         word = word.strip("_")
     word = word.removeprefix(f"{root}/").removeprefix("./")
@@ -79,7 +84,7 @@ def _as_path(word: str, root: Path) -> str:
         word = word.partition(f"/{root.name}/")[2]
     if not word or word.startswith(("~", "$", "-", "..")) or ":" in word or _HOST.match(word):
         return ""
-    if any(word.count(left) != word.count(right) for left, right in ("()", "[]", "{}")):
+    if _BRACKET.search(word) and any(word.count(a) != word.count(b) for a, b in ("()", "[]", "{}")):
         return ""
     folders, _, name = word.rpartition("/")
     if any(_is_file(part) and part[0] != "." for part in folders.split("/")):
@@ -88,7 +93,7 @@ def _as_path(word: str, root: Path) -> str:
         return word if re.match(r"\.?[A-Za-z_]", word) else ""
     if not folders and (_NOT_FILES.fullmatch(name) or "*" in name):
         return ""
-    if re.fullmatch(r"[A-Z]\w*/[A-Z][a-z]+\.js", word):
+    if _PRODUCT.fullmatch(word):
         return ""
     return word if _is_file(name) else ""
 

@@ -18,6 +18,8 @@ _STATUSES = {
     **dict.fromkeys(("review", "inreview", "hooked"), TaskStatus.RUNNING),
     **dict.fromkeys(("closed", "resolved", "passed"), TaskStatus.DONE),
 }
+_TEXT_KEYS = ("text", "description", "criterion", "title")
+_NUMBER = re.compile(r"p?-?\d{1,9}(\.\d+)?")
 _PRIORITIES = {"critical": 0, "high": 1, "medium": 2, "low": 3}
 
 
@@ -29,23 +31,23 @@ def scalar(value: object) -> str:
 def text(fields: Fields, *keys: str) -> str:
     """The first of these fields that has any. A list becomes a line for each entry."""
     for key in keys:
-        value = fields.get(key)
-        entries = value if isinstance(value, list) else [value]
-        lines = [
-            scalar(_first(e, "text", "description", "criterion", "title") if _is_record(e) else e)
-            for e in entries
-        ]
-        if found := "\n".join(filter(None, lines)):
+        if not (value := fields.get(key)):
+            continue
+        if found := "\n".join(filter(None, map(_line, _as_list(value)))):
             return found
     return ""
 
 
-def _is_record(value: object) -> bool:
-    return isinstance(value, dict)
+def _line(entry: object) -> str:
+    return scalar(_first(entry, *_TEXT_KEYS) if isinstance(entry, dict) else entry)
 
 
-def _first(fields: Any, *keys: str) -> object:
-    return next((fields[key] for key in keys if fields.get(key)), None)
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _first(fields: Fields, *keys: str) -> object:
+    return next(filter(None, map(fields.get, keys)), None)
 
 
 def texts(fields: Fields, *keys: str) -> str:
@@ -54,16 +56,15 @@ def texts(fields: Fields, *keys: str) -> str:
 
 def ids(fields: Fields, *keys: str) -> list[str]:
     """A list of ids, or one string of them with commas."""
-    value = _first(fields, *keys)
-    entries = value if isinstance(value, list) else [value]
-    joined = ",".join(scalar(_first(e, "id") if _is_record(e) else e) for e in entries)
+    listed = _as_list(_first(fields, *keys))
+    joined = ",".join([scalar(e.get("id") if isinstance(e, dict) else e) for e in listed])
     return [id for id in map(str.strip, joined.split(",")) if id.lower() not in ("", "none")]
 
 
 def priority(source: Source, item: Item, fields: Fields, default: float = math.inf) -> float:
     """Lowest first."""
     word = scalar(fields.get("priority")).lower()
-    if re.fullmatch(r"p?-?\d{1,9}(\.\d+)?", word):
+    if _NUMBER.fullmatch(word):
         return float(word.removeprefix("p"))
     if word and word not in _PRIORITIES:
         source.warn(item.place, f"the priority '{shorten(word, 40)}' of {item.name} is ignored")
