@@ -1,7 +1,6 @@
 """Signs that the gates were weakened since the loop began."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +11,9 @@ from loopdeck.core.text import count, some
 from loopdeck.core.tree.content import Look
 from loopdeck.core.verify.evidence import Approvals, Baseline, Evidence, TestHistory
 from loopdeck.core.verify.guards.definitions import UNKNOWN, compare_definitions, define_gates
-from loopdeck.core.verify.guards.inventory import (
-    LARGEST_FILE,
-    compare_tests,
-    may_hold_tests,
-    scan_tests,
-)
+from loopdeck.core.verify.guards.inventory import compare_tests, scan_files
 from loopdeck.core.verify.planning import plan_gates
 from loopdeck.core.verify.proof import Alert
-
-
-def scan_files(root: Path, paths: Iterable[str]) -> dict[str, Any]:
-    """The tests in each file that exists: None for a file that cannot be judged now."""
-    found = {}
-    for path in filter(may_hold_tests, paths):
-        with suppress(OSError):
-            if (file := root / path).is_file():
-                small = file.stat().st_size <= LARGEST_FILE
-                found[path] = scan_tests(path, file.read_bytes()) if small else None
-    return found
 
 
 def current_definitions(project: Project) -> dict[str, str] | None:

@@ -94,7 +94,7 @@ class Surveyor:
         self, look: Look, evidence: Evidence, baseline: Baseline, approvals: Approvals
     ) -> tuple[Alert, ...]:
         from loopdeck.core.verify import alerts
-        from loopdeck.core.verify.guards.inventory import may_hold_tests
+        from loopdeck.core.verify.guards.inventory import may_hold_tests, scan_files
 
         try:
             paths = look.changes_since(baseline.snapshot)
@@ -110,7 +110,7 @@ class Surveyor:
             source = files.signature(self.project.root / path)
             known = self._scans.get(path)
             if known is None or known[0] != source:
-                known = (source, alerts.scan_files(self.project.root, [path]))
+                known = (source, scan_files(self.project.root, [path]))
             scans[path] = known
             after |= scans[path][1]
         self._scans = scans

@@ -314,7 +314,7 @@ def test_any_text_has_a_consistent_effect(effect, pieces, gap):
 def test_nothing_heavy_is_imported():
     script = (
         "import fcntl, json, os, sys; sys.path[:0] = json.loads(sys.argv[1])\n"
-        "before = set(sys.modules)\n"
+        "before = {*sys.modules, *sys.builtin_module_names}\n"
         "from loopdeck.agents.hooks.shell import classify\n"
         "classify('cd ~ && rm $a; loopdeck accept; ./check', '/a', '/a', ('./check',))\n"
         "print(*(name for name in set(sys.modules) - before if not name.startswith('loopdeck')))"

@@ -108,6 +108,11 @@ def test_tokens_tell_words_from_operators():
     ]
 
 
+def test_a_failure_that_only_bash_would_hide_is_refused():
+    with pytest.raises(BadInput, match="';' hides"):
+        gate_command(r"false $'\'' ; true #'")
+
+
 AWKWARD = "a2 \t\n'\"\\|&;()<>#!$`{}=é"
 
 

@@ -4,9 +4,11 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from posixpath import splitext
-from typing import Literal
+from typing import Any, Literal
 
 from loopdeck.core.verify.guards.matching import Located, follow
 from loopdeck.core.verify.guards.records import FileTests, Mark, TestRecord
@@ -19,6 +21,7 @@ __all__ = [
     "TestChange",
     "compare_tests",
     "may_hold_tests",
+    "scan_files",
     "scan_tests",
 ]
 
@@ -65,6 +68,17 @@ def scan_tests(path: str, source: bytes) -> FileTests | None:
         return list(scan(text.replace("\r\n", "\n").replace("\r", "\n")))
     except Unreadable:
         return None
+
+
+def scan_files(root: Path, paths: Iterable[str]) -> dict[str, Any]:
+    """The tests in each file that exists: None for a file that cannot be judged now."""
+    found = {}
+    for path in filter(may_hold_tests, paths):
+        with suppress(OSError):
+            if (file := root / path).is_file():
+                small = file.stat().st_size <= LARGEST_FILE
+                found[path] = scan_tests(path, file.read_bytes()) if small else None
+    return found
 
 
 def compare_tests(

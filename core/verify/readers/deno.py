@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from loopdeck.core.verify.readers.diagnostics import diagnosed
 from loopdeck.core.verify.readers.directories import Directories
-from loopdeck.core.verify.readers.jest_json import id_of
 from loopdeck.core.verify.readers.js_errors import error_finding
 from loopdeck.core.verify.readers.sections import sections
-from loopdeck.core.verify.readers.tally import by_id, counted
+from loopdeck.core.verify.readers.tally import by_id, counted, id_of
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Output, Report
 
 _FILE = re.compile(r"^running (\d+) tests? from (.+)$", re.MULTILINE)

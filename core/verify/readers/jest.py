@@ -8,7 +8,7 @@ from loopdeck.core.verify.readers import jest_json, js_scripts
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.launch import Launch
 from loopdeck.core.verify.readers.sections import ended_by, sections
-from loopdeck.core.verify.readers.tally import by_id, counted
+from loopdeck.core.verify.readers.tally import by_id, counted, id_of
 from loopdeck.core.verify.report import Counts, Outcome, Output, Report
 
 _JSON = "jest.json"
@@ -52,7 +52,7 @@ def _run(text: str, ending: re.Match[str], directories: Directories) -> Report:
     findings, listed = [], []
     for file, body in sections(_FILE, text.partition("\nSummary of all failing tests\n")[0]):
         path = _path(file[1], directories, offset)
-        listed += [(jest_json.id_of(path, titles), outcome) for titles, outcome in _listed(body)]
+        listed += [(id_of(path, titles), outcome) for titles, outcome in _listed(body)]
         for title, error in _FAILURE.findall(body):
             if title != "Console" and "FAIL" in file[0][:5]:
                 titles = [] if title == jest_json.SUITE_FAILED else title.split(" › ")

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,13 @@ from loopdeck.core.verify.logs import plain_text
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.excerpts import clipped
 from loopdeck.core.verify.readers.js_errors import error_finding
-from loopdeck.core.verify.readers.tally import by_id, counted, merged
+from loopdeck.core.verify.readers.tally import by_id, counted, id_of, merged
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Report
 
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 _AMOUNT = re.compile(r"\b(\d+) (passed|failed|skipped|todo|expected fail)")
 _TOTAL = re.compile(r"\b(\d+)(?: total|\))")
 SUITE_FAILED = "Test suite failed to run"
-
-
-def id_of(path: str, titles: Iterable[str]) -> str:
-    return f"{path}::{' > '.join(titles)}"
 
 
 def failure(

@@ -10,7 +10,7 @@ from loopdeck.core.verify.report import Finding, Output, Report
 _LINE = re.compile(
     r"^(?:\[ERROR\] )?(?P<path>[^\s:][^:\n]{0,500})"
     r":(?:(?P<line>\d{1,9})(?::\d+)?:|\[(?P<maven_line>\d{1,9}),\d+\]) "
-    r"(?!(?i:\w*warning|note|info|hint)\b|in \S+$|\w+$)"  # nor the frames of a traceback
+    r"(?!(?i:\w*warning|note|help|info|hint)\b|in \S+$|\w+$)"  # nor the frames of a traceback
     r"(?:error: )?(?:(?P<code>[A-Z]{1,6}\d{3,4}):? (?:\[\*\] )?)?(?P<message>\S.*)",
     re.MULTILINE,
 )

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.js_errors import error_finding
-from loopdeck.core.verify.readers.tally import Namesakes, counted
+from loopdeck.core.verify.readers.node_files import Titles, files_of
+from loopdeck.core.verify.readers.tally import Namesakes, counted, id_of
 from loopdeck.core.verify.report import Counts, Finding, Outcome, Output, Report
 
 _SCRIPT = re.compile(r"(?=/|.*(?:test|spec)).*\.[cm]?[jt]sx?")
@@ -52,7 +53,9 @@ def report(output: Output, results: list[Result], sign: str) -> Report:
     finished = summary_end > (results[-1].offset if results else 0)
     complete = finished and not totals["cancelled"]
     tests, findings = {}, []
-    for top in results:
+    walks = [list(_walk(top, (), parent_threw=False)) for top in results]
+    files = files_of([[titles for titles, _, _ in walk] for walk in walks], output)
+    for top, walk, file in zip(results, walks, files, strict=True):
         if _is_file(top, directories):
             # Node counts a file as a test of its own, which passes if the file holds none.
             totals["fail" if top.outcome is Outcome.FAILED else "pass"] -= 1
@@ -60,8 +63,8 @@ def report(output: Output, results: list[Result], sign: str) -> Report:
                 findings.append(_unloaded(top, directories))
                 complete = False
             continue
-        for name, result, is_explained in _walk(top, "", parent_threw=False):
-            test = namesakes.unique(name)
+        for titles, result, is_explained in walk:
+            test = namesakes.unique(id_of(file, titles))
             tests[test] = result.outcome
             if result.outcome is Outcome.FAILED and not is_explained:
                 found = error_finding(result.error, directories, result.offset, result.place)
@@ -77,12 +80,15 @@ def report(output: Output, results: list[Result], sign: str) -> Report:
     return Report(tuple(findings), counts, tests, names_all_tests=True, complete=complete)
 
 
-def _walk(result: Result, prefix: str, *, parent_threw: bool) -> Iterator[tuple[str, Result, bool]]:
-    """Each result's full name, and whether another result explains its failure."""
+def _walk(
+    result: Result, around: Titles, *, parent_threw: bool
+) -> Iterator[tuple[Titles, Result, bool]]:
+    """Each result's titles, and whether another result explains its failure."""
     cancelled = parent_threw and _CANCELLED in result.error
-    yield prefix + result.name, result, cancelled or bool(result.children and not result.error)
+    titles = (*around, result.name)
+    yield titles, result, cancelled or bool(result.children and not result.error)
     for child in result.children:
-        yield from _walk(child, f"{prefix}{result.name} > ", parent_threw=bool(result.error))
+        yield from _walk(child, titles, parent_threw=bool(result.error))
 
 
 def _is_file(result: Result, directories: Directories) -> bool:

@@ -9,6 +9,11 @@ from loopdeck.core.verify.report import Counts, Finding, Outcome, Report
 _BEST_FIRST = (Outcome.PASSED, Outcome.SKIPPED, Outcome.FAILED)
 
 
+def id_of(path: str, titles: Iterable[str]) -> str:
+    """The id of a JavaScript test, from its file if that is known, its suites and its title."""
+    return "::".join(filter(None, [path, " > ".join(titles)]))
+
+
 def counted(outcomes: Iterable[Outcome]) -> Counts:
     seen = Counter(outcomes)
     return Counts(seen[Outcome.PASSED], seen[Outcome.FAILED], seen[Outcome.SKIPPED])

@@ -8,7 +8,7 @@ from loopdeck.core.verify.readers.directories import Directories
 from loopdeck.core.verify.readers.js_errors import error_finding
 from loopdeck.core.verify.readers.launch import Launch
 from loopdeck.core.verify.readers.sections import sections
-from loopdeck.core.verify.readers.tally import by_id, counted
+from loopdeck.core.verify.readers.tally import by_id, counted, id_of
 from loopdeck.core.verify.report import Counts, Outcome, Output, Report
 
 _JSON = "vitest.json"
@@ -61,7 +61,7 @@ def _run(text: str, directories: Directories) -> Report:
             titles = [] if suites_failed else titles
             findings.append(jest_json.failure(path, titles, error, directories, 0))
     listed = [
-        (jest_json.id_of(*_named(name, directories)), _MARKS.get(mark, Outcome.SKIPPED))
+        (id_of(*_named(name, directories)), _MARKS.get(mark, Outcome.SKIPPED))
         for mark, name in _LISTED.findall(text)
     ]
     tests = by_id([*listed, *((found.test, Outcome.FAILED) for found in findings if found.test)])

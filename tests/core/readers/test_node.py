@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from loopdeck.core.verify.evidence import TestHistory
+from loopdeck.core.verify.outcomes import follow_tests
 from loopdeck.core.verify.readers.dispatch import read_report
 from loopdeck.core.verify.report import Counts
 from support.outputs import run_for_real, write_files
@@ -53,7 +55,7 @@ def test_a_syntax_error_has_its_line(tmp_path):
     ]
 
 
-def test_namesakes_in_two_files_stay_apart(tmp_path):
+def test_namesakes_are_numbered_if_the_sources_do_not_tell_their_files(tmp_path):
     assert outcomes(report_of("node/namesakes", tmp_path)) == {
         "works": "failed",
         "works #2": "passed",
@@ -75,9 +77,33 @@ def test_a_real_run_from_red_to_green(reporter, tmp_path):
     )
     command = f"node --test --test-reporter={reporter}"
     red = read_report(run_for_real(command, root, tmp_path / "red"))
-    assert [(f.path, f.line, f.test) for f in red.findings] == [("cart.mjs", 2, "takes null")]
+    assert [(f.path, f.line, f.test) for f in red.findings] == [
+        ("cart.mjs", 2, "cart.test.mjs::takes null")
+    ]
     assert (red.counts, red.complete) == (Counts(failed=1), True)
 
     write_files(root, {"cart.mjs": "export const size = (items) => items?.length;\n"})
     green = read_report(run_for_real(command, root, tmp_path / "green"))
-    assert (outcomes(green), green.counts) == ({"takes null": "passed"}, Counts(passed=1))
+    assert (outcomes(green), green.counts) == (
+        {"cart.test.mjs::takes null": "passed"},
+        Counts(passed=1),
+    )
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+@pytest.mark.parametrize("reporter", ["tap", "spec"])
+def test_a_namesake_in_another_file_does_not_pass_for_a_deleted_test(reporter, tmp_path):
+    source = 'const { describe, it } = require("node:test");\n'
+    source += 'describe("cart", () => { it("works", () => { %s }); });\n'
+    root, command = tmp_path / "shop", f"node --test --test-reporter={reporter}"
+    write_files(root, {"a.test.js": source % "throw Error()", "b.test.js": source % ""})
+    before = read_report(run_for_real(command, root, tmp_path))
+    assert outcomes(before)["a.test.js::cart > works"] == "failed"
+    alone = read_report(run_for_real(f"{command} b.test.js", root, tmp_path))
+    (root / "a.test.js").unlink()
+    after = read_report(run_for_real(command, root, tmp_path))
+    assert list(after.tests) == list(alone.tests) == ["b.test.js::cart", "b.test.js::cart > works"]
+
+    history = follow_tests(TestHistory(), [before], 1, whole=True).history
+    failing = follow_tests(history, [after], 2, whole=True).history.failing
+    assert [test.lapse for test in failing.values()] == ["vanished"]

@@ -144,6 +144,28 @@ def test_a_pytest_that_a_test_starts_is_not_reported(command, expected, outcome,
     assert (report.counts.ran, len(report.findings)) == (1, 1 - expected)
 
 
+@pytest.mark.parametrize(
+    ("script", "seen"),
+    [
+        ("pytest", "PYTEST_ADDOPTS=-q"),
+        ("PYTHONPATH=src:$PYTHONPATH pytest", "PYTEST_ADDOPTS=-q PYTHONPATH=src"),
+    ],
+)
+def test_behind_a_script_tests_see_only_the_users_own_variables(script, seen, run):
+    test = "import os\ndef test_a():\n    names = 'LOOPDECK', 'PYTEST_ADDOPTS', 'PYTHONPATH'\n"
+    test += "    found = [f'{k}={v}' for k, v in os.environ.items() if k.startswith(names)]\n"
+    test += f"    assert sorted(found) == {seen.split()}"
+    start = 'unset PYTEST_DISABLE_PLUGIN_AUTOLOAD; PYTEST_ADDOPTS="$PYTEST_ADDOPTS -q"'
+    report = read_report(run("sh run.sh", {"test_a.py": test, "run.sh": f"{start}; {script}"}))
+    assert report.tests == {"test_a.py::test_a": Outcome.PASSED}
+
+
+@pytest.mark.parametrize("makefile", ["PYTHONPATH ?= src\ntest:; pytest", "test:; cargo test"])
+def test_pythons_path_is_left_alone_if_it_has_a_default_or_no_use(makefile, tmp_path):
+    write_files(tmp_path, {"Makefile": makefile})
+    assert "PYTHONPATH" not in instrument("make test", {}, tmp_path, tmp_path / "s")[1]
+
+
 @pytest.mark.parametrize("command", ["pytest -q one && (cd two && pytest -q)", "sh script.sh"])
 def test_two_sessions_add_up_and_count_paths_from_the_root(command, run):
     files = {

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from loopdeck.core.verify.gates import Gate
-from loopdeck.core.verify.readers import rustc
+from loopdeck.core.verify.readers.dispatch import read_report
 from loopdeck.core.verify.report import Counts
 from support.outputs import load_output
 from support.reports import outcomes, placed, report_of
@@ -96,4 +96,7 @@ def test_a_compile_error_hides_the_lints(tmp_path):
 
 def test_warnings_are_not_blamed_for_another_tools_failure(tmp_path):
     output = replace(load_output("rustc/warnings", tmp_path, Gate.LINT), status=1)
-    assert rustc.read(output) is None
+    assert placed(read_report(output)) == [("", 0, "`cargo clippy` failed")]
+    short = "src/lib.rs:2:5: warning: unneeded `return` statement\n"
+    for text in (short, "warning: x\n --> src/lib.rs:2:5\n" + "2 | return 3;\n" * 140):
+        assert placed(read_report(replace(output, text=text))) == placed(read_report(output))
