@@ -41,5 +41,8 @@ def run(arguments: list[str]) -> int:
         lines = (printable(shorten(line, 1000)) for line in explain(error).rsplit("\n", 1))
         print("loopdeck: " + "\n".join(lines), file=sys.stderr)
         return getattr(error, "exit_status", 1)
+    except MemoryError:
+        print("loopdeck: There is not enough memory for this.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -82,20 +83,21 @@ def run_command(command: str, need: Need, view: View) -> None:
     with suppress(OSError):
         if not _claim(view, need):
             return
-        try:
-            status = subprocess.run(
-                ["/bin/sh", "-c", command],
-                input=json.dumps(details).encode(),
-                env=os.environ | {f"LOOPDECK_{name.upper()}": v for name, v in details.items()},
-                cwd=os.path.expanduser("~"),  # where the project cannot plant a program
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-                timeout=_PATIENCE,
-            ).returncode
-            fault = status and f"exited with status {status}"
-        except subprocess.TimeoutExpired:
-            fault = f"was ended after {_PATIENCE} seconds"
+        with subprocess.Popen(
+            ["/bin/sh", "-c", command],
+            env=os.environ | {f"LOOPDECK_{name.upper()}": v for name, v in details.items()},
+            cwd=os.path.expanduser("~"),  # where the project cannot plant a program
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as shell:
+            try:
+                shell.communicate(json.dumps(details).encode(), _PATIENCE)
+                fault = shell.returncode and f"exited with status {shell.returncode}"
+            except subprocess.TimeoutExpired:
+                os.killpg(shell.pid, signal.SIGKILL)  # what hangs is usually the shell's child
+                fault = f"was ended after {_PATIENCE} seconds"
         if fault:
             record(project, LOOPDECK, "fault", f"your notify.command {fault}")
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from loopdeck.core.drive.state import load_drive, output_path, prompt_path
 from loopdeck.core.errors import LoopError, explain
+from loopdeck.core.live.disk import MOST_NOTE_BYTES
 from loopdeck.core.live.state import HOOK_FAULT, read_live
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.onlookers import Onlooker
@@ -91,6 +92,11 @@ class Feed:
             self.take_in_reports()
             self._keep_checkout()
         return self.look()
+
+    def admit(self, trouble: str | None) -> View:
+        """The view as far as it could be built, saying why the rest could not."""
+        self._update(trouble=trouble)
+        return self.view
 
     def take_in_reports(self) -> None:
         if self._may_write and self.view.live.inbox and not self.store.read().fault:
@@ -185,7 +191,10 @@ class Feed:
     def _look_at_agents(self) -> dict[str, Any]:
         store = self.project.store
         try:
-            live, fault = read_live(store), files.read_if_present(store / HOOK_FAULT)
+            live, fault = (
+                read_live(store),
+                files.read_if_present(store / HOOK_FAULT, MOST_NOTE_BYTES),
+            )
         except OSError:
             return {}
         return {

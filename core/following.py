@@ -16,7 +16,7 @@ from loopdeck.core.errors import LoopError
 from loopdeck.core.live.brief import detect_brief
 from loopdeck.core.live.state import Changing, read_live
 from loopdeck.core.loop.conflicts import find_conflicts
-from loopdeck.core.loop.todos import mirror_todos
+from loopdeck.core.loop.todos import DROPPED, mirror_todos
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
@@ -36,7 +36,9 @@ def take_in(supervisor: Supervisor) -> None:
     with files.locked(project.store / "inbox.lock", patience=30, busy=busy):
         if not (notes := read_live(project.store).inbox):
             return
-        for is_prompt, group in groupby(notes, key=lambda note: note["kind"] == "prompt"):
+        for is_prompt, group in groupby(
+            filter(_is_sound, notes), key=lambda note: note["kind"] == "prompt"
+        ):
             reading = supervisor.store.read_patiently()
             if reading.fault and not reading.missing:
                 return  # they wait until the file is mended
@@ -50,6 +52,31 @@ def take_in(supervisor: Supervisor) -> None:
                         _FOLLOWERS[note["kind"]](supervisor, draft, note)
         with Changing(project.store) as live:
             live.inbox = live.inbox[len(notes) :]
+
+
+def _is_sound(note: Any) -> bool:
+    """A damaged note is dropped. Left in the inbox, it would fail every later command."""
+    match note:
+        case {"kind": "prompt", "who": str(), "goal": str(goal), "lifts": str()}:
+            return bool(goal.strip())
+        case {"kind": "edit", "who": str(), "session": str(), "paths": [*paths]}:
+            return {"counts", "red"} <= note.keys() and _are_texts(paths)
+        case {"kind": "todos", "who": str(), "session": str(), "todos": [*todos], "present": [*_]}:
+            return "whole" in note and all(map(_is_todo, todos))
+        case {"kind": "verify" | "turn_end", "who": str()}:
+            return True
+    return False
+
+
+def _are_texts(values: list[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _is_todo(todo: object) -> bool:
+    match todo:
+        case [str(), str(), str(status)]:
+            return status in ("", DROPPED, *TaskStatus)
+    return False
 
 
 def _prompt(supervisor: Supervisor, note: Note) -> None:

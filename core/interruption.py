@@ -8,6 +8,7 @@ import os
 from contextlib import suppress
 
 from loopdeck.core.clock import moment_of
+from loopdeck.core.live.disk import DAMAGE
 
 _TAIL_BYTES = 32_768
 _SPEAKERS = ("user", "assistant", "gemini")
@@ -16,7 +17,7 @@ _SPEAKERS = ("user", "assistant", "gemini")
 def interrupted_at(transcript: str, after: float) -> float | None:
     """When the person cut the turn short, if that is the last that was said since `after`."""
     for line in reversed(_tail(transcript, after)):
-        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        with suppress(*DAMAGE):
             entry = json.loads(line)
             if _is_notice(entry):
                 moment = moment_of(entry["timestamp"])

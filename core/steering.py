@@ -1,5 +1,7 @@
 """The operator's hold on an agent that is connected: pausing it, and telling it things."""
 
+from contextlib import suppress
+
 from loopdeck.core.drive.state import is_driven
 from loopdeck.core.errors import BadInput, Refused
 from loopdeck.core.live.state import LIVE, Changing, Live, read_live
@@ -22,6 +24,11 @@ def _require_store(project: Project) -> None:
         raise Refused("There is no loop or agent here. Connect one with: loopdeck install AGENT")
 
 
+def _mention(project: Project, who: str, kind: str, text: str) -> None:
+    with suppress(OSError):  # it is done, even if the history has no room for it
+        record(project, who, kind, text)
+
+
 def pause(project: Project, who: str) -> str:
     require_operator(who, "pause the agent")
     _require_store(project)
@@ -29,7 +36,7 @@ def pause(project: Project, who: str) -> str:
         if live.paused:
             return "already pausing"
         live.paused = True
-    record(project, who, "pause", "asked for a pause")
+    _mention(project, who, "pause", "asked for a pause")
     return "pausing at the agent's next step" + _if_nobody(project, live)
 
 
@@ -44,15 +51,16 @@ def say(project: Project, who: str, text: str) -> str:
         if sum(message.said for message in live.queued()) >= _MOST_QUEUED:
             raise Refused(f"{_MOST_QUEUED} messages are already waiting for the agent.")
         live.post(text, said=True)
-    record(project, who, "say", f"queued “{text}”")
+    _mention(project, who, "say", f"queued “{text}”")
     return "queued for the agent's next step" + _if_nobody(project, live)
 
 
 def pass_on(project: Project, change: str) -> None:
     """Let the agent know of the operator's change. One that connects later gets a briefing."""
-    if read_live(project.store).sessions:
-        with Changing(project.store) as live:
-            live.post(change[:500], said=False)
+    with suppress(OSError):  # the change is made, and must not be reported as failed
+        if read_live(project.store).sessions:
+            with Changing(project.store) as live:
+                live.post(change[:500], said=False)
 
 
 def release(project: Project, *, unpause: bool = True) -> bool:

@@ -1,9 +1,10 @@
 """The emergency stop: the flag, then the processes, and only then the slower records."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from loopdeck.core.errors import LoopError, Refused
+from loopdeck.core.errors import LoopError, Refused, explain
 from loopdeck.core.live.state import read_live
 from loopdeck.core.presence import connected
 from loopdeck.core.processes.stop import end_processes
@@ -13,10 +14,13 @@ from loopdeck.core.store.stop_flag import DEFAULT_REASON, raise_stop_flag
 
 
 def emergency_stop(project: Project, who: str, reason: str = "") -> str:
-    """Returns what was done, in words. Raises if a process could not be ended."""
+    """Returns what was done, in words. Raises if a process lives on, or the flag is not up."""
     reason = reason.strip()
+    unwritten = ""
     try:
         raise_stop_flag(project, reason or DEFAULT_REASON)
+    except OSError as error:
+        unwritten = explain(error)
     finally:
         ended = end_processes(project)
     summary = "; ".join([ended.summary, *_out_of_reach(project)])
@@ -32,13 +36,22 @@ def emergency_stop(project: Project, who: str, reason: str = "") -> str:
         # The flag holds the stop, and reaches the state file once that can be read and written.
         with suppress(LoopError, OSError):
             journal.record(project, who, "stop", text)
+    if unwritten and not os.path.lexists(project.stop_flag):  # an empty flag holds just as well
+        done = summary if ended.count or ended.survivors else "no agent process is known"
+        raise Refused(
+            f"{done}.\nThe stop is not recorded, so an agent can start again: {unwritten}"
+        )
     if ended.survivors:
         raise Refused(text)
     return text
 
 
 def _out_of_reach(project: Project) -> Iterator[str]:
-    for agent in connected(project, read_live(project.store)):
+    try:
+        agents = connected(project, read_live(project.store))
+    except OSError:
+        return
+    for agent in agents:
         if not agent.pid:
             where = (
                 "a shared daemon, which was not signalled" if agent.shared else "no known process"

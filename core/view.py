@@ -57,6 +57,7 @@ class View:
     plans: tuple[Path, ...] = ()  # that could be imported, while the loop has no tasks
     onlookers: int = 1  # open dashboards
     hook_fault: str | None = None
+    trouble: str | None = None  # why the watcher cannot keep all of this current
     journal: Sequence[bytes] = ()
     gates: GatePlan | None = None  # None until they have been looked for
     gates_fault: str | None = None

@@ -2,15 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.feed import Feed
 from loopdeck.core.view import View
+
+if TYPE_CHECKING:
+    from loopdeck.core.tree.watching import TreeListener
 
 _IDLE_POLL = 0.5  # seconds; covers mounts without file events, and agents that end silently
 _BUSY_POLL = 0.04  # while gates print, or a fault is about to be shown
 _TREE_POLL = 10  # for trees without file events
+_RETRY = 2  # after a thread has failed
 _DRAW_TIME = 0.03  # left to the screen before bookkeeping competes with it
 
 
@@ -24,8 +31,11 @@ class Watcher:
         self._ended = threading.Event()
         self._surveying = threading.Lock()
         self._survey_due = threading.Event()
-        jobs = (self._follow, self._listen, self._survey)
-        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
+        self._troubles: dict[object, str] = {}  # by the step that failed when it was last tried
+        self._threads = [
+            threading.Thread(target=self._persist, args=(job,), daemon=True)
+            for job in (self._follow, self._listen, self._survey)
+        ]
 
     def start(self) -> None:
         for thread in self._threads:
@@ -53,13 +63,37 @@ class Watcher:
         self._survey_now()
         self._show(self._feed.catch_up)
 
+    @contextmanager
+    def _trying(self, step: object) -> Iterator[None]:
+        """Whatever goes wrong is shown until the step next works. A still screen looks healthy."""
+        try:
+            yield
+        except (LoopError, OSError) as error:
+            self._troubles[step] = explain(error)
+        except Exception as error:
+            self._troubles[step] = f"loopdeck has a fault: {error!r}"
+        else:
+            self._troubles.pop(step, None)
+
+    def _persist(self, job: Callable[[], None]) -> None:
+        while not self._ended.is_set():
+            with self._trying(job):
+                job()
+            if job in self._troubles:
+                self.look()
+                self._ended.wait(_RETRY)
+                del self._troubles[job]  # a job never returns to say that it works again
+                self._survey_due.set()
+
     def _survey_now(self) -> None:
-        with self._surveying:
+        with self._surveying, self._trying(self._survey_now):
             self._feed.survey_tree()
 
     def _show(self, look: Callable[[], View]) -> bool:
         with self._looking:
-            view = look()
+            with self._trying(look):
+                look()
+            view = self._feed.admit(min(self._troubles.copy().values(), default=None))
             if fresh := view is not self._delivered:
                 self._delivered = view
                 self._deliver(view)
@@ -85,6 +119,12 @@ class Watcher:
         from loopdeck.core.tree.watching import TreeListener
 
         listener = TreeListener(self._survey_due.set)
+        try:
+            self._survey_on(listener)
+        finally:
+            listener.end()
+
+    def _survey_on(self, listener: "TreeListener") -> None:
         while not self._ended.is_set():
             self._survey_due.clear()
             if self._feed.view.loop is None:  # this may be any folder at all, and a vast one
@@ -99,7 +139,6 @@ class Watcher:
             # However busy or large the tree, looking at it takes a small share of the time.
             self._ended.wait(min(cost * 3, _TREE_POLL))
             self._survey_due.wait(max(_TREE_POLL, cost * (500 if listener.complete else 20)))
-        listener.end()
 
     def _listen(self) -> None:
         from watchfiles import watch

@@ -22,10 +22,17 @@ def main() -> None:
     if agent not in _AGENTS or sys.stdin.isatty():
         # Status 1, since 2 would block the agent.
         sys.exit(f"Usage: loopdeck-hook {'|'.join(_AGENTS)} < EVENT. See: loopdeck install --help")
-    if output := answer(agent, sys.stdin.buffer.read()):
+    if output := answer(agent, _read_event()):
         sys.stdout.write(json.dumps(output))
         sys.stdout.flush()
     os._exit(0)  # an orderly exit would add a tenth to the call
+
+
+def _read_event() -> bytes:
+    try:
+        return sys.stdin.buffer.read()
+    except MemoryError:
+        return b""  # a fault like any other event that cannot be read
 
 
 def answer(agent: str, data: bytes) -> object:
@@ -51,7 +58,9 @@ def _handle(root: str, agent: str, adapter: "ModuleType", event: Event) -> Answe
     call = Call(root, agent, event, adapter.takes_context(event), adapter.BLOCK_CAP)
     reply = call.handle(stopped=_stop(root) is not None)
     fault = f"{call.store}/{HOOK_FAULT}"
-    if (disk.read_if_present(fault) or b"").startswith(_subject(agent, event).encode()):
+    if (disk.read_if_present(fault, disk.MOST_NOTE_BYTES) or b"").startswith(
+        _subject(agent, event).encode()
+    ):
         os.unlink(fault)
     return reply
 
@@ -74,7 +83,7 @@ def _stop(root: str) -> str | None:
     try:
         return disk.stop_reason(f"{root}/{disk.STORE_NAME}")
     except OSError:
-        return disk.NO_REASON  # a flag that cannot be read is still up
+        return disk.NO_REASON  # in a store that cannot be entered, the flag may be up
 
 
 def _subject(agent: str, event: Event) -> str:

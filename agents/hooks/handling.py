@@ -87,11 +87,14 @@ class Call:
 
     def _hold(self) -> bool:
         """Wait out a pause, or until a stop. False if it never ends."""
-        with Changing(self.store) as live:
-            self._session(live).enter(state.PAUSED)
-        disk.append_to_journal(
-            self.store, [disk.journal_line(disk.timestamp(), self._name, "pause", "is paused")]
-        )
+        try:
+            with Changing(self.store) as live:
+                self._session(live).enter(state.PAUSED)
+            disk.append_to_journal(
+                self.store, [disk.journal_line(disk.timestamp(), self._name, "pause", "is paused")]
+            )
+        except OSError:
+            pass  # a full disk must not lift a pause
         began, parent = time.time(), os.getppid()
         while read_live(self.store).paused and disk.stop_reason(self.store) is None:
             if time.time() - began > _LONGEST_PAUSE or os.getppid() != parent:

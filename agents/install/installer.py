@@ -88,8 +88,8 @@ class _Settings:
         self._folder = (project.root / cli.hooks_file).parent
         self._record = project.store / f"before-{cli.name}.json"
         self._blanks: dict[str, dict[str, str]] = {}
-        with suppress(OSError, ValueError):
-            self._blanks = json.loads(self._record.read_bytes())
+        with suppress(OSError):
+            self._blanks = json.loads(files.read_sealed(self._record) or b"{}")
         self._before = {n: read_settings(project, n) for n in (cli.hooks_file, cli.server_file)}
         self.hooks = self._json(cli.hooks_file, cli)
         self.server: SettingsFile = self.hooks
@@ -114,7 +114,7 @@ class _Settings:
         if self._folder.is_dir() and not any(self._folder.iterdir()):
             self._blanks[self._folder.name] = {"": ""}
         if any(self._blanks.values()):
-            files.replace(self._record, json.dumps(self._blanks).encode())
+            files.seal(self._record, json.dumps(self._blanks).encode())
 
     def tidy(self) -> None:
         self._record.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from loopdeck.core.live.disk import DAMAGE
 from loopdeck.core.project import Project
 from loopdeck.core.store import files
 
@@ -115,7 +116,7 @@ def read_drive(project: Project) -> Drive | None:
     data = files.read_if_present(drive_path(project))
     try:
         return Drive.model_validate(json.loads(data)) if data else None
-    except ValueError:
+    except DAMAGE:
         return None
 
 

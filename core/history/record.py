@@ -14,6 +14,7 @@ from typing import Any
 from loopdeck.core.drive.state import Drive, read_drive
 from loopdeck.core.errors import LoopError
 from loopdeck.core.history.beginning import Beginning, beginning_of
+from loopdeck.core.live.disk import DAMAGE
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.pipeline import Visit
 from loopdeck.core.loop.plan import Plan
@@ -27,7 +28,7 @@ from loopdeck.core.verify.proof import Alert, Proof, Survey, judge
 from loopdeck.core.verify.runs import Run, load_runs, runs_of
 from loopdeck.core.verify.survey import Surveyor
 
-_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
+_DAMAGE = (OSError, *DAMAGE)
 
 
 @dataclass(frozen=True)

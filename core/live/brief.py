@@ -19,8 +19,9 @@ def load_brief(root: str, store: str) -> Brief:
     try:
         kept = json.loads(disk.kept(store, _NAME))
         if _signatures(root, list(kept["inputs"])) == kept["inputs"]:
-            return Brief(policy=Policy(**kept["policy"]), commands=tuple(kept["commands"]))
-    except (ValueError, TypeError, KeyError):
+            commands = tuple(map(str, kept["commands"]))
+            return Brief(policy=Policy.read(kept["policy"]), commands=commands)
+    except disk.DAMAGE:
         pass
     return detect_brief(root, store)
 

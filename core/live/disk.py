@@ -1,9 +1,11 @@
 """The few ways in which a hook touches files. The store builds on them too."""
 
+import errno
 import fcntl
 import json
 import os
 import time
+from stat import S_ISREG
 
 STORE_NAME = ".loopdeck"
 WORKTREES = ".loopdeck-work"  # beside the store, which an agent may not write
@@ -12,6 +14,10 @@ STOP_FLAG = "STOP"
 NO_REASON = "no reason given"
 JOURNAL, OLDER_JOURNAL = "journal.jsonl", "journal.1.jsonl"
 MOST_JOURNAL_BYTES = 2 * 2**20  # of each of the two generations
+MOST_NOTE_BYTES = 65_536  # of a file that holds a few words, such as the stop flag
+# What taking JSON apart can raise, if someone else has written it.
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+_MOST_BYTES = 256 * 2**20  # the largest ledger, with two loops and its notes, is well under
 _LONGEST_TEXT = 1000
 
 
@@ -21,17 +27,28 @@ def timestamp(moment: float | None = None) -> str:
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:06}+00:00"
 
 
-def read_if_present(path: "str | os.PathLike[str]") -> bytes | None:
+def read_if_present(path: "str | os.PathLike[str]", first: int = -1) -> bytes | None:
+    """All of a file, or its `first` bytes. Never waits for a pipe, or fills the memory."""
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        with open(path, "rb", opener=lambda at, how: os.open(at, how | os.O_NONBLOCK)) as file:
+            stat = os.fstat(file.fileno())
+            if not S_ISREG(stat.st_mode) and not os.path.samestat(stat, os.stat(os.devnull)):
+                raise OSError(errno.EINVAL, "Not a regular file", path)
+            if first < 0 and stat.st_size > _MOST_BYTES:
+                raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), path)
+            return file.read(first)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
 def stop_reason(store: "str | os.PathLike[str]") -> str | None:
     """The reason, while the stop flag is up."""
-    flag = read_if_present(f"{store}/{STOP_FLAG}")
+    try:
+        flag = read_if_present(path := f"{store}/{STOP_FLAG}", MOST_NOTE_BYTES)
+    except OSError:
+        if not os.path.lexists(path):
+            raise
+        return NO_REASON  # a flag that cannot be read is still up
     return None if flag is None else flag.decode(errors="replace").strip() or NO_REASON
 
 
@@ -53,7 +70,10 @@ def keep(store: str, name: str, document: object) -> None:
 
 
 def kept(store: str, name: str) -> bytes:
-    return read_if_present(f"{store}/{name}.json") or b""
+    try:
+        return read_if_present(f"{store}/{name}.json") or b""
+    except OSError:
+        return b""
 
 
 def signature_of(stat: os.stat_result) -> tuple[int, int, int, int]:

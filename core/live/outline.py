@@ -27,8 +27,8 @@ def load_outline(root: str, store: str) -> Outline:
     try:
         kept = json.loads(disk.kept(store, _NAME))
         if tuple(kept["source"]) == source:
-            return Outline(loop=kept["loop"], lines=tuple(kept["lines"]))
-    except (ValueError, TypeError, KeyError):
+            return Outline(loop=str(kept["loop"]), lines=tuple(map(str, kept["lines"])))
+    except disk.DAMAGE:
         pass
     from loopdeck.core.store.store import outline_afresh  # someone else has written the file
 

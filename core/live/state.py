@@ -132,16 +132,13 @@ def read_live(store: "str | os.PathLike[str]") -> Live:
 def _parse(data: bytes | None) -> Live:
     try:
         written = json.loads(data or b"{}")
-        return Live(**written).but(
-            gate=EditGate(**written.get("gate", {})),
-            handoff=Handoff(**written["handoff"]) if written.get("handoff") else None,
-            messages=tuple(Message(**message) for message in written.get("messages", ())),
-            sessions=tuple(
-                (id, Session(**fields).but(turn=Turn(**fields.get("turn", {}))))
-                for id, fields in written.get("sessions", ())
-            ),
+        return Live.read(written).but(
+            handoff=Handoff.read(written["handoff"]) if written.get("handoff") else None,
+            messages=tuple(map(Message.read, written.get("messages", ()))),
+            sessions=tuple((str(id), Session.read(s)) for id, s in written.get("sessions", ())),
+            seen=tuple(map(str, written.get("seen", ()))),
         )
-    except (ValueError, TypeError, AttributeError):
+    except disk.DAMAGE:
         return Live()  # a power cut may leave it empty, and the hooks fill it again
 
 

@@ -41,7 +41,7 @@ def _path(project: Project) -> Path:
 def load(project: Project, loop_id: str) -> list[Imported]:
     """Nothing, if the record is damaged: tasks are then recognised by their text."""
     with suppress(ValueError, LookupError, TypeError):
-        written = json.loads(files.read_if_present(_path(project)) or b"{}")
+        written = json.loads(files.read_sealed(_path(project)) or b"{}")
         if written["loop"] == loop_id:
             return [
                 Imported(**plan | {"entries": [Entry(*entry) for entry in plan["entries"]]})
@@ -52,7 +52,7 @@ def load(project: Project, loop_id: str) -> list[Imported]:
 
 def save(project: Project, loop_id: str, plans: list[Imported]) -> None:
     document = {"loop": loop_id, "plans": [vars(plan) for plan in plans]}
-    files.replace(_path(project), json.dumps(document).encode())
+    files.seal(_path(project), json.dumps(document).encode())
 
 
 def recall(plans: list[Imported], source: Source, file: str, root: Path) -> Imported:

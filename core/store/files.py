@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+from binascii import crc32
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopdeck.core.errors import BadInput, Refused
@@ -42,8 +43,24 @@ def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: Tr
         if wanted := only_if():
             draft.replace(path)
         return wanted
+    except OSError as error:
+        if error.filename in (None, str(draft)):  # a failed write names no file
+            error.filename = str(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def seal(path: Path, data: bytes) -> None:
+    """Write what is loopdeck's alone, with a checksum, so that readers can trust its shape."""
+    replace(path, b"%b\n%08x\n" % (data, crc32(data)))
+
+
+def read_sealed(path: Path) -> bytes | None:
+    """None if the file is absent, or is not as `seal` wrote it."""
+    data, _, checksum = (read_if_present(path) or b"").rstrip().rpartition(b"\n")
+    return data if checksum == b"%08x" % crc32(data) else None
 
 
 @contextmanager
@@ -66,7 +83,10 @@ def is_locked(path: Path) -> bool:
 
 def check_format(project: Project) -> None:
     """Refuse a store that a later loopdeck laid out."""
-    found = (read_if_present(project.store / "version") or b"").decode(errors="replace").strip()
+    path = project.store / "version"
+    found = (read_if_present(path, 64) or b"").decode(errors="replace").strip()
+    if found and not found.isdecimal():
+        raise BadInput(f"{path.relative_to(project.root)} is damaged. Delete it, and try again.")
     if found not in ("", FORMAT_VERSION):
         raise BadInput(
             f"{project.store.name} has format version {found[:20]}, and this loopdeck reads "
@@ -79,7 +99,7 @@ def prepare_store(project: Project) -> None:
     check_format(project)
     project.store.mkdir(exist_ok=True)
     for name, text in ((".gitignore", "*\n"), ("version", f"{FORMAT_VERSION}\n")):
-        if not read_if_present(project.store / name):
+        if not read_if_present(project.store / name, 1):
             (project.store / name).write_text(text)
     if not project.onlookers.exists():  # closing it would give up this process's place in it
         project.onlookers.touch()

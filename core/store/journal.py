@@ -12,7 +12,7 @@ from loopdeck.core.clock import timestamp
 from loopdeck.core.errors import Refused
 from loopdeck.core.live import disk
 from loopdeck.core.project import Project
-from loopdeck.core.store.files import prepare_store, read_if_present
+from loopdeck.core.store.files import prepare_store
 
 OPERATOR, AGENT, GATES, LOOPDECK = "operator", "agent", "gates", "loopdeck"
 
@@ -57,7 +57,7 @@ def parse_event(line: bytes) -> Event:
     try:
         written = json.loads(line)
         return Event._make(str({"by": "", **written}[name]) for name in Event._fields)
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except disk.DAMAGE:
         return Event("", LOOPDECK, "torn", "(an entry that was cut short)")
 
 
@@ -90,18 +90,27 @@ class JournalReader:
         (older, _), (inode, size) = map(_stat, (_older(self._project), self._project.journal))
         if (older, inode) != self._files or size < self._offset:
             self._files, self._offset = (older, inode), 0
-            self._lines = (read_if_present(_older(self._project)) or b"").splitlines()
+            self._lines = _lines_from(_older(self._project), 0)[0]
         if size > self._offset:
-            try:
-                with self._project.journal.open("rb") as file:
-                    file.seek(start := max(self._offset, size - 2 * disk.MOST_JOURNAL_BYTES))
-                    data = file.read()
-            except FileNotFoundError:
-                return self._lines
-            if whole := data[: data.rfind(b"\n") + 1]:
-                self._offset = start + len(whole)
-                self._lines = [*self._lines, *filter(None, whole.splitlines())]
+            lines, self._offset = _lines_from(self._project.journal, self._offset)
+            if lines:
+                self._lines = [*self._lines, *lines]
         return self._lines
+
+
+def _lines_from(path: Path, offset: int) -> tuple[list[bytes], int]:
+    """The whole lines past an offset, and where they end. Of a vast file, only the last."""
+    most = 2 * disk.MOST_JOURNAL_BYTES
+    if (size := _stat(path)[1]) <= offset:
+        return [], offset
+    try:
+        with path.open("rb") as file:
+            file.seek(start := max(offset, size - most))
+            data = file.read(size - start)
+    except FileNotFoundError:
+        return [], offset
+    whole = data[: data.rfind(b"\n") + 1]
+    return list(filter(None, whole.splitlines())), start + len(whole)
 
 
 def _stat(path: Path) -> tuple[int, int]:

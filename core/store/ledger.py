@@ -11,9 +11,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from pydantic_core import SchemaValidator
+from pydantic_core import core_schema as schema
+
 from loopdeck.core.errors import Unreadable
+from loopdeck.core.live.disk import DAMAGE
 from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.pipeline import Visit
+from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.loop.todos import Mirrored
 from loopdeck.core.loop.vocabulary import LoopPhase
 from loopdeck.core.project import Project
@@ -58,6 +63,47 @@ class Notes:
         return replace(self, visits=visits, forced=forced)
 
 
+def _as_task_fields(written: object) -> dict[str, Any]:
+    return LoopTask.model_validate(written).model_dump()
+
+
+def _notes_validator() -> SchemaValidator:
+    """Spelled out, since deriving it from `Notes` would slow every start."""
+
+    def many(item: schema.CoreSchema) -> schema.CoreSchema:
+        return schema.tuple_schema([item], variadic_item_index=0)
+
+    def rows(*items: schema.CoreSchema, make: Any = lambda *row: row) -> schema.CoreSchema:
+        row = schema.tuple_schema(list(items))
+        return many(schema.no_info_after_validator_function(lambda cells: make(*cells), row))
+
+    # A `str_schema` may refuse half of a surrogate pair, which an agent can write.
+    text, flag, number = schema.is_instance_schema(str), schema.bool_schema(), schema.int_schema()
+    maybe, moment = schema.nullable_schema(text), schema.float_schema(ge=-(2**32), le=2**36)
+    phase = schema.no_info_plain_validator_function(LoopPhase)
+    fields = {
+        "digests": many(text),
+        "stamp": text,
+        "visits": rows(phase, number, moment, flag, make=Visit),
+        "forced": maybe,
+        "private": flag,
+        "steered": flag,
+        "operators_tasks": many(text),
+        "todos": rows(text, text, text, text, make=Mirrored),
+        "edited": schema.dict_schema(text, schema.list_schema(text)),
+        "own_phases": rows(text, number),
+        "superseded_tasks": many(schema.no_info_plain_validator_function(_as_task_fields)),
+        "removed_tasks": rows(text, text),
+        "overruled_verdicts": rows(text, maybe),
+        "lifted_stops": many(maybe),
+    }
+    written = {name: schema.typed_dict_field(kind) for name, kind in fields.items()}
+    return SchemaValidator(schema.typed_dict_schema(written, total=False))
+
+
+_WRITTEN_NOTES = _notes_validator()
+
+
 class Ledger:
     """Immutable. A loop that came from disk is parsed only if it is needed."""
 
@@ -99,26 +145,10 @@ class Ledger:
         if not lines:
             return None
         try:
-            written = json.loads(lines[0])
-            notes = Notes(
-                digests=tuple(written["digests"]),
-                stamp=written["stamp"],
-                visits=tuple(Visit(LoopPhase(name), *rest) for name, *rest in written["visits"]),
-                forced=written["forced"],
-                private=written.get("private", False),
-                steered=written.get("steered", False),
-                operators_tasks=tuple(written.get("operators_tasks", ())),
-                todos=tuple(Mirrored(*todo) for todo in written.get("todos", ())),
-                edited=dict(written.get("edited", {})),
-                own_phases=tuple(map(tuple, written["own_phases"])),
-                superseded_tasks=tuple(written["superseded_tasks"]),
-                removed_tasks=tuple(map(tuple, written["removed_tasks"])),
-                overruled_verdicts=tuple(map(tuple, written["overruled_verdicts"])),
-                lifted_stops=tuple(written["lifted_stops"]),
-            )
+            notes = Notes(**_WRITTEN_NOTES.validate_python(json.loads(lines[0])))
             ledger = cls(notes, lines[1], lines[-1])
             _ = ledger.current
-        except (ValueError, LookupError, TypeError, Unreadable):
+        except (*DAMAGE, Unreadable):
             return None  # someone else edited it; the state file alone starts a new one
         return ledger
 

@@ -167,6 +167,26 @@ class Store:
             ledger = ledger.after_edit(
                 replace(ledger.notes, digests=digests, stamp=loop.updated_at), loop
             )
+        source = reading.source
+        if write_state:
+
+            def record_and_check() -> bool:
+                self._record(reading, ledger, events)
+                return self._file_is(reading)
+
+            # The draft comes first, so that a full disk refuses a change before it has counted.
+            # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
+            target = project.state.resolve() if reading.source else project.state
+            written = files.replace(target, data, only_if=record_and_check)
+            source = files.signature(target) if written else None
+        else:
+            self._record(reading, ledger, events)
+        if source:
+            keep_outline(str(project.store), outline_of(loop), source)
+
+    def _record(self, reading: Reading, ledger: Ledger, events: list[Event]) -> None:
+        """A change counts from the moment that the ledger is saved."""
+        project, loop = self.project, ledger.current
         self._archive_replaced(reading)
         if loop.emergency_stopped and not project.stop_flag.exists():
             raise_stop_flag(project, loop.blocker or reading.stop or "")
@@ -175,15 +195,8 @@ class Store:
             project.stop_flag.unlink(missing_ok=True)
         self._known, self._known_from = ledger, files.signature(project.ledger)
         self._latest_from = None
-        journal.append(project, [*reading.events, *events])
-        source = reading.source
-        if write_state:
-            # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
-            target = project.state.resolve() if reading.source else project.state
-            written = files.replace(target, data, only_if=lambda: self._file_is(reading))
-            source = files.signature(target) if written else None
-        if source:
-            keep_outline(str(project.store), outline_of(loop), source)
+        with suppress(OSError):  # to report a failure now would have the change made twice
+            journal.append(project, [*reading.events, *events])
 
     def _archive_replaced(self, reading: Reading) -> None:
         """The loop over which an agent has written another."""

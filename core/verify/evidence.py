@@ -109,12 +109,12 @@ class Evidence:
 
 
 def save_json(path: Path, value: object) -> None:
-    files.replace(path, json.dumps(value, default=vars).encode())
+    files.seal(path, json.dumps(value, default=vars).encode())
 
 
 def load_json(path: Path, build: Callable[[Any], Loaded]) -> Loaded | None:
     """None if the file is absent, or is not as loopdeck wrote it."""
-    data = files.read_if_present(path)
+    data = files.read_sealed(path)
     try:
         return build(json.loads(data)) if data else None
     except (ValueError, TypeError, LookupError, AttributeError):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopdeck.core.errors import Refused
-from loopdeck.core.live.disk import read_if_present
+from loopdeck.core.live.disk import DAMAGE, read_if_present
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Record:
             benches = {key: Entry(**entry) for key, entry in fields.pop("benches").items()}
             landing = fields.pop("landing")
             return cls(**fields, benches=benches, landing=Landing(**landing) if landing else None)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
+        except DAMAGE as error:
             raise Refused(f"{path} is damaged. Delete it to start on a new branch.") from error
 
     @property
