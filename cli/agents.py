@@ -12,10 +12,11 @@ from loopdeck.core.errors import BadInput
 @click.argument("reason", nargs=-1)
 def stop(reason: tuple[str, ...]) -> None:
     """Emergency stop: end the agent and any running gates."""
+    from loopdeck.core.processes.stop import has_marked_processes
     from loopdeck.core.stop import emergency_stop
 
     here = project()
-    if not here.store.is_dir() and not here.state.exists():
+    if not (here.store.is_dir() or here.state.exists() or has_marked_processes(here)):
         raise BadInput(
             "There is no loop or agent here to stop. Run this in the project, or use -C."
         )

@@ -13,7 +13,7 @@ from loopdeck.core.processes.search import Search
 from loopdeck.core.processes.signals import handling
 from loopdeck.core.project import Project
 
-__all__ = ["Ended", "end_processes", "end_stray_gates", "see_stop_through"]
+__all__ = ["Ended", "end_processes", "end_stray_gates", "has_marked_processes", "see_stop_through"]
 
 _STOPPER_PATIENCE = 5  # seconds; a stopper that takes longer is suspended or stuck
 
@@ -26,6 +26,12 @@ def end_processes(project: Project) -> Ended:
         with suppress(OSError, LoopError):  # a full disk must not prevent a stop
             stack.enter_context(registered(project, Role.STOPPER, "stop", os.getpid()))
         return end(Search(lambda mark: mark.project == key, records(project, *Role)))
+
+
+def has_marked_processes(project: Project) -> bool:
+    """Marks outlast the store, which an agent's `git clean -x` removes."""
+    key = project_key(project)
+    return bool(Search(lambda mark: mark.project == key).look())
 
 
 def end_stray_gates(project: Project) -> int:
