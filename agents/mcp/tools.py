@@ -16,6 +16,7 @@ from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase, TaskStatus
 from loopdeck.core.project import Project
 from loopdeck.core.store.journal import AGENT
+from loopdeck.core.store.reading import Reading
 from loopdeck.core.supervisor import Supervisor
 from loopdeck.core.text import suggestion
 from loopdeck.core.verify.gates import Gate
@@ -41,18 +42,20 @@ class Tools:
         # A new one for each call, since calls run side by side on threads.
         return Supervisor(self._project, AGENT)
 
-    def _loop(self) -> AutonomousLoop:
+    def _read(self) -> tuple[AutonomousLoop, Reading]:
         supervisor = self._supervisor
         supervisor.catch_up()
-        return supervisor.store.require()[0]
+        return supervisor.store.require()
+
+    def _loop(self) -> AutonomousLoop:
+        return self._read()[0]
 
     def status(self) -> str:
         """The goal, phase, tasks, open issues and proof, and what Done still needs."""
-        loop = self._loop()
-        stop = self._supervisor.store.read().stop
+        loop, reading = self._read()
         project, store = self._project, str(self._project.store)
         live, policy = read_live(store), load_brief(str(project.root), store).policy
-        return replies.status(loop, stop, live, policy, *Surveyor(project).examine(loop))
+        return replies.status(loop, reading.stop, live, policy, *Surveyor(project).examine(loop))
 
     def start_loop(self, goal: str) -> str:
         """Start a loop in Design. Refused while another is unfinished."""

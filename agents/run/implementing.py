@@ -9,6 +9,7 @@ from loopdeck.agents.run.shift import Shift
 from loopdeck.agents.run.watch import Halt
 from loopdeck.core.loop import edits
 from loopdeck.core.loop.conflicts import find_conflicts
+from loopdeck.core.loop.machine import AutonomousLoop
 from loopdeck.core.loop.plan import Plan
 from loopdeck.core.loop.records import LoopTask
 from loopdeck.core.loop.vocabulary import LoopPhase, TaskStatus
@@ -36,6 +37,7 @@ class _Crew:
         self._alone = False  # a task has the main checkout
         self._failures: list[str] = []
         self._in_a_row = 0
+        self._considered: AutonomousLoop | None = None  # all that it lets start has started
 
     def run(self) -> list[str]:
         """Until nothing more can start. Returns why tasks failed."""
@@ -58,7 +60,7 @@ class _Crew:
 
     def _land(self, future: Future[None]) -> None:
         del self._flying[future]
-        self._alone = False
+        self._alone, self._considered = False, None
         try:
             future.result()
         except Failed as failure:
@@ -74,7 +76,9 @@ class _Crew:
         jobs, flying = self._shift.order.jobs, set(self._flying.values())
         if self._alone or len(flying) >= jobs:
             return []
-        plan = self._plan(flying)
+        if (loop := self._shift.loop()) is self._considered:
+            return []
+        self._considered, plan = loop, _true_plan(loop, flying)
         benches = {bench.key: bench.apart for bench in self._shift.repository.unfinished()}
         for task in plan.tasks if False in benches.values() else ():
             if benches.get(task_key(task.id)) is False:
@@ -87,18 +91,19 @@ class _Crew:
         apart = len(ready) + len(flying) > 1
         return [(task, apart or task_key(task.id) in benches) for task in ready]
 
-    def _plan(self, flying: set[str]) -> Plan:
-        """Whatever the state file says, a task is running exactly while the driver runs it."""
 
-        def truly(task: LoopTask) -> LoopTask:
-            if (task.id in flying) == (task.status is TaskStatus.RUNNING):
-                return task
-            status = TaskStatus.RUNNING if task.id in flying else TaskStatus.PENDING
-            return task.model_copy(update={"status": status})
+def _true_plan(loop: AutonomousLoop, flying: set[str]) -> Plan:
+    """Whatever the state file says, a task is running exactly while the driver runs it."""
 
-        loop = self._shift.loop().model_copy()
-        edits.set_tasks(loop, [truly(task) for task in loop.tasks])
-        return Plan(loop)
+    def truly(task: LoopTask) -> LoopTask:
+        if (task.id in flying) == (task.status is TaskStatus.RUNNING):
+            return task
+        status = TaskStatus.RUNNING if task.id in flying else TaskStatus.PENDING
+        return task.model_copy(update={"status": status})
+
+    loop = loop.model_copy()
+    edits.set_tasks(loop, [truly(task) for task in loop.tasks])
+    return Plan(loop)
 
 
 def _do(shift: Shift, id: str, *, apart: bool) -> None:
