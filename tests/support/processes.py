@@ -29,7 +29,7 @@ project.stop_flag.touch()
 DETACH = shlex.join(
     [sys.executable, "-Sc", "import os,sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])"]
 )
-_TAKE_TERMINAL = "import os,sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+TAKE_TERMINAL = "import os,sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
 
 
 def python(code, project, *arguments):
@@ -70,7 +70,7 @@ class Playground:
     def terminal(self, command, **options):
         master, slave = os.openpty()
         self._terminals += [master, slave]
-        launcher = [sys.executable, "-Sc", _TAKE_TERMINAL, *command]
+        launcher = [sys.executable, "-Sc", TAKE_TERMINAL, *command]
         child = self.start(launcher, stdin=slave, start_new_session=False, **options)
         return Screen(child, master, slave)
 
