@@ -311,6 +311,11 @@ def test_any_text_has_a_consistent_effect(effect, pieces, gap):
     assert not (found.reads_only and (found.writes or found.forbidden))
 
 
+def test_moving_ever_deeper_keeps_paths_short_and_writes_seen(effect):
+    writes = effect("cd a; echo > b; " * 2000).writes
+    assert max(path.count("/") for path in writes) == 65
+
+
 def test_nothing_heavy_is_imported():
     script = (
         "import fcntl, json, os, sys; sys.path[:0] = json.loads(sys.argv[1])\n"

@@ -21,6 +21,7 @@ _INERT = ("env", "time", "timeout", "gtimeout", "nice", "command", "builtin")
 # `yarn jest` runs the program when no script has that name.
 _NODE_PROGRAMS = ("jest", "vitest", "mocha", "tsc", "eslint", "prettier", "biome", "playwright")
 _DEEPEST = 8  # scripts within scripts: each is read again, so this keeps the whole linear
+_DEEPEST_FOLDER = 64  # each write asks the disk about every folder on its path
 
 
 class Shell:
@@ -166,7 +167,7 @@ class Shell:
         self.variables["OLDPWD"] = [before]
 
     def _enter(self, word: str) -> None:
-        if paths := self.paths(word):
+        if (paths := self.paths(word)) and paths[0][0].count("/") <= _DEEPEST_FOLDER:
             self.folder = paths[0][0]
 
     def _set(self, arguments: list[str]) -> None:
