@@ -43,5 +43,6 @@ def diagnose(loop: "AutonomousLoop") -> str:
 def _verification(loop: "AutonomousLoop") -> str:
     if loop.last_verification is None:
         return "none"
-    outcomes = loop.last_verification.outcomes().items()
-    return ", ".join(f"{gate.label} {'passed' if ok else 'failed'}" for gate, ok in outcomes)
+    # A gate that is not set up is recorded as passed, so only failures are named.
+    failed = [gate.label for gate, ok in loop.last_verification.outcomes().items() if not ok]
+    return f"{', '.join(failed)} failed" if failed else "passed"

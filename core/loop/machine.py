@@ -17,6 +17,7 @@ from loopdeck.core.loop.records import (
     Record,
     TaskBatch,
     VerificationResult,
+    nothing,
 )
 from loopdeck.core.loop.vocabulary import IssueVerdict, LoopPhase, TaskStatus
 
@@ -39,9 +40,9 @@ class AutonomousLoop(Record):
     phase: LoopPhase = LoopPhase.DESIGN
     started: bool = False
     emergency_stopped: bool = False
-    tasks: list[LoopTask] = Field(default_factory=list)
-    batches: list[TaskBatch] = Field(default_factory=list)
-    issues: list[Issue] = Field(default_factory=list)
+    tasks: list[LoopTask] = Field(default_factory=nothing)
+    batches: list[TaskBatch] = Field(default_factory=nothing)
+    issues: list[Issue] = Field(default_factory=nothing)
     last_verification: VerificationResult | None = None
     last_commit: str | None = None
     git_clean: bool = True

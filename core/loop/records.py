@@ -13,6 +13,11 @@ from loopdeck.core.loop.vocabulary import IssueSeverity, IssueVerdict, LoopPhase
 from loopdeck.core.verify.gates import Gate
 
 
+def nothing() -> list[Any]:
+    """Pydantic reads a factory's signature, and reading that of `list` slows every start."""
+    return []
+
+
 def _as_list(value: object) -> object:
     if isinstance(value, str | int):
         return [] if value == "" else [value]
@@ -52,8 +57,8 @@ def _optional_fields(model: type[Record]) -> list[tuple[str, FieldInfo]]:
 class LoopTask(Record):
     id: str
     description: str = ""
-    touches_files: Names = Field(default_factory=list)
-    depends_on: Names = Field(default_factory=list)
+    touches_files: Names = Field(default_factory=nothing)
+    depends_on: Names = Field(default_factory=nothing)
     verification: str = ""  # prose, never executed
     status: TaskStatus = TaskStatus.PENDING
     commit_hash: Annotated[str | None, LeftOutWhenEmpty] = None
@@ -66,7 +71,7 @@ class LoopTask(Record):
 
 class TaskBatch(Record):
     index: int = Field(default=0, ge=0)
-    tasks: list[LoopTask] = Field(default_factory=list)
+    tasks: list[LoopTask] = Field(default_factory=nothing)
     has_conflicts: bool = False
     status: TaskStatus = TaskStatus.PENDING
 
@@ -129,7 +134,7 @@ class VerificationResult(Record):
     tests_passed: bool = False
     type_check_passed: bool = False
     lint_passed: bool = False
-    issues: list[Issue] = Field(default_factory=list)
+    issues: list[Issue] = Field(default_factory=nothing)
     timestamp: str = Field(default_factory=lambda: timestamp())
 
     def outcomes(self) -> dict[Gate, bool]:

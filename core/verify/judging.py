@@ -1,12 +1,11 @@
 """From a command's exit and its output to a check's result."""
 
 from dataclasses import dataclass, replace
+from importlib import import_module
 
 from loopdeck.core.text import count, duration
 from loopdeck.core.verify.execution import Exit
 from loopdeck.core.verify.gates import Gate
-from loopdeck.core.verify.readers.dispatch import read_report
-from loopdeck.core.verify.readers.fallback import unexplained
 from loopdeck.core.verify.report import Finding, Output, Report
 
 MOST_FINDINGS = 10_000  # of one check
@@ -21,7 +20,15 @@ class Result:
     report: Report
 
 
+def load_readers() -> None:
+    """This takes a while, so it is best done once the gates are under way."""
+    import_module("loopdeck.core.verify.readers.dispatch")
+
+
 def judge_check(check: Output, exit: Exit, timeout: float) -> Result:
+    from loopdeck.core.verify.readers.dispatch import read_report
+    from loopdeck.core.verify.readers.fallback import unexplained
+
     report = read_report(check)
     counts, findings = report.counts, report.findings
     no_tests = check.gate is Gate.TESTS and counts is not None and not counts.ran

@@ -21,10 +21,10 @@ from loopdeck.core.verify import runs
 from loopdeck.core.verify.evidence import save_json
 from loopdeck.core.verify.execution import execute
 from loopdeck.core.verify.gates import Gate, GatePlan
-from loopdeck.core.verify.judging import Result, judge_check
+from loopdeck.core.verify.judging import Result, judge_check, load_readers
 from loopdeck.core.verify.logs import plain_text
 from loopdeck.core.verify.planning import plan_gates
-from loopdeck.core.verify.readers.dispatch import instrument
+from loopdeck.core.verify.readers.instruments import instrument
 from loopdeck.core.verify.recording import record_run, record_tests, tell_edit_gate
 from loopdeck.core.verify.report import Output
 from loopdeck.core.verify.runs import CheckRun, CheckState, Run
@@ -162,6 +162,7 @@ class _Runner:
                         future.result()
                     self._cancelled()
                     on_progress(self._run)
+                    load_readers()
             except BaseException:
                 self._cancel.set()
                 raise

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from loopdeck.core.verify.gates import Gate
 from loopdeck.core.verify.logs import plain
-from loopdeck.core.verify.readers.dispatch import instrument
+from loopdeck.core.verify.readers.instruments import instrument
 from loopdeck.core.verify.report import Output
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "output"

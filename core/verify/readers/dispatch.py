@@ -1,28 +1,22 @@
-"""Asking tools for machine output, and reading whatever a check left behind.
+"""Reading whatever a check left behind.
 
 A reader is one small module:
 
     def read(output: Output) -> Report | None       # None: not my output
-    def instrument(launch: Launch) -> Launch        # optional: ask the tool for machine output
+    def instrument(launch: Launch) -> Launch        # optional: see `instruments.py`
 
 Every reader sees every log, as the command may be `make test` and one log may hold several tools.
 So it knows its tool by the output, claims only its own lines, and takes linear time. It reports
 errors and not warnings, and `Counts()` for a runner that found no tests. This module does the rest:
 it merges the reports, drops what did not fail the gate, and covers a failure that nobody explains.
 
-`instrument` sees every command. It may not change the status, write into the project, displace the
-user's own reporter or make the log unfit to read.
-
 A new tool is one module, one line in `READERS`, and one fixture (see `tests/support/outputs.py`).
 """
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from loopdeck.core.errors import BadInput
 from loopdeck.core.verify.readers import (
     cargo_test,
     cc,
@@ -40,7 +34,6 @@ from loopdeck.core.verify.readers import (
     node_tap,
     pyright,
     pytest,
-    pytest_launch,
     pytest_log,
     ruff,
     rustc,
@@ -50,7 +43,6 @@ from loopdeck.core.verify.readers import (
 )
 from loopdeck.core.verify.readers.command import steps
 from loopdeck.core.verify.readers.excerpts import clipped
-from loopdeck.core.verify.readers.launch import Launch
 from loopdeck.core.verify.readers.tally import merged
 from loopdeck.core.verify.report import Output, Report
 
@@ -75,23 +67,6 @@ READERS: list[Reader] = [
     unittest.read,
     vitest.read,
 ]
-INSTRUMENTS: list[Callable[[Launch], Launch]] = [
-    go_test.instrument,
-    jest.instrument,
-    pytest_launch.instrument,
-    vitest.instrument,
-]
-
-
-def instrument(
-    command: str, environment: Mapping[str, str], root: Path, scratch: Path
-) -> tuple[str, dict[str, str]]:
-    """The command and environment to really run, so that tools leave reports in `scratch`."""
-    launch = Launch(command, environment, root, scratch)
-    for hook in INSTRUMENTS:
-        with suppress(BadInput):  # a command or a project's file that cannot be parsed
-            launch = hook(launch)
-    return launch.command, dict(launch.environment)
 
 
 def read_report(output: Output) -> Report:

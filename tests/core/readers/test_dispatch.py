@@ -6,8 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from loopdeck.core.verify.readers import dispatch
-from loopdeck.core.verify.readers.dispatch import instrument, read_report
+from loopdeck.core.verify.readers.dispatch import read_report
 from loopdeck.core.verify.readers.excerpts import EVIDENCE_LIMIT
+from loopdeck.core.verify.readers.instruments import instrument
 from support.outputs import fixture_names, load_output
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from loopdeck.core.verify.gates import Gate
-from loopdeck.core.verify.readers.dispatch import instrument
+from loopdeck.core.verify.readers.instruments import instrument
 from loopdeck.core.verify.report import Counts
 from support.reports import outcomes, placed, report_of
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from loopdeck.core.verify.readers.dispatch import instrument, read_report
+from loopdeck.core.verify.readers.dispatch import read_report
+from loopdeck.core.verify.readers.instruments import instrument
 from loopdeck.core.verify.report import Counts
 from support.outputs import load_output, write_files
 from support.reports import outcomes, placed, report_of

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from loopdeck.core.verify.readers.dispatch import instrument, read_report
+from loopdeck.core.verify.readers.dispatch import read_report
+from loopdeck.core.verify.readers.instruments import instrument
 from loopdeck.core.verify.report import Counts, Outcome
 from support.outputs import load_output, run_for_real, write_files
 
