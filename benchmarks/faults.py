@@ -1,9 +1,10 @@
 """Faults by the hundred: `uv run benchmarks/faults.py [KIND ...]`. Exits 1 if any did harm.
 
-The kinds are kills, full-disk, read-only, tiny and damage. `tests/faults/` has a few of each.
+The kinds are limits, kills, full-disk, read-only, tiny and damage.
 """
 
 import argparse
+import json
 import os
 import random
 import subprocess
@@ -19,7 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from loopdeck.core.project import Project
-from support import damage
+from support import damage, git
 from support.commands import call
 from support.faults import WRITERS, Scene, read_only, without_privileges
 
@@ -135,7 +136,37 @@ def damaged_files(options: argparse.Namespace) -> Trials:
                     yield f"{path.name} as {data[:300]!r}", partial(spoil, scene, path, data)
 
 
+def limits(_: argparse.Namespace) -> Trials:
+    def exceed(files: dict[str, str], command: str, words: str) -> None:
+        with new_scene() as scene:
+            git.write(scene.root, files)
+            scene.faults = {"DATA": 400 * 2**20}
+            assert words in (said := scene.loopdeck(*command.split())[1]), said[-500:]
+            scene.wait_until_deserted()
+
+    def state(**fields: object) -> dict[str, str]:
+        return {".loopdeck/loop.json": json.dumps({"task": "Goal", **fields})}
+
+    many = [str(number) for number in range(100_001)]
+    plan = "".join(f"- [ ] Task {name}\n" for name in many)
+    cases = {
+        "tasks": (state(tasks=many), "status", "the limit is 100,000"),
+        "issues": (state(issues=many), "status", "the limit is 100,000"),
+        "batches": (state(batches=[[name] for name in many]), "status", "the limit is 100,000"),
+        "bytes": (state(notes="x" * 2**26), "status", "the limit is 64 MB"),
+        "memory": (state(notes=[[]] * 10**7), "status", "not enough memory"),
+        "iterations": ({}, "init Goal --max-iterations 256", "255"),
+        "a message": ({}, f"say {'x' * 4001}", "4,000 characters"),
+        "a plan": ({"plan.md": plan}, "import plan.md", "100,000"),
+        "a log": ({"check.sh": "yes $(seq 100) | head -c 500000000"}, "verify", "tail"),
+        "one line": ({"check.sh": "head -c 500000000 /dev/zero"}, "verify", "dropped"),
+    }
+    for name, case in cases.items():
+        yield name, partial(exceed, *case)
+
+
 KINDS = {
+    "limits": limits,
     "kills": kills,
     "full-disk": full_disk,
     "read-only": read_only_folders,

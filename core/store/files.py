@@ -26,8 +26,16 @@ def signature(path: Path) -> Signature:
         return None
 
 
-def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: True) -> bool:
+def replace(
+    path: Path,
+    data: bytes,
+    *,
+    only_if: Callable[[], bool] = lambda: True,
+    over: Callable[[Path], bool] | None = None,
+) -> bool:
     """Swap in new contents at once. `only_if` is asked at the last possible moment.
+
+    `over` is asked afterwards, about the displaced file, which goes back if it is refused.
 
     The draft's name is fixed, so crashes leave one behind at most. In return, two processes must
     not write one path at the same time: hold a lock.
@@ -40,9 +48,15 @@ def replace(path: Path, data: bytes, *, only_if: Callable[[], bool] = lambda: Tr
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if wanted := only_if():
-            draft.replace(path)
-        return wanted
+        if not only_if():
+            return False
+        if over:
+            from loopdeck.core.store.exchange import exchange  # ctypes is slow to import
+
+            if exchange(draft, path):
+                return over(draft) or not exchange(draft, path)
+        draft.replace(path)
+        return True
     except OSError as error:
         if error.filename in (None, str(draft)):  # a failed write names no file
             error.filename = str(path)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from loopdeck.core.clock import timestamp
@@ -65,7 +66,7 @@ class Store:
     def _file_is(self, reading: Reading) -> bool:
         """Whether the state file is still the one that was read, or still absent."""
         state = self.project.state
-        if reading.source and codec.digest(files.read_if_present(state) or b"") != reading.digest:
+        if reading.source and not _holds(reading, state):
             return False
         return files.signature(state) == reading.source
 
@@ -91,6 +92,10 @@ class Store:
         """Take a reading as known, in memory alone. For watchers that must not write."""
         self._known = reading.ledger
         self._latest = replace(reading, is_news=False, previous=None)
+
+    def fall_back_on(self, notes: Notes, loop: AutonomousLoop) -> None:
+        """Take what a dashboard shows as the last good state, should the ledger have gone."""
+        self._known, self._known_from, self._latest_from = Ledger(notes, loop, loop), None, None
 
     # Writing
 
@@ -177,7 +182,10 @@ class Store:
             # The draft comes first, so that a full disk refuses a change before it has counted.
             # If the agent wrote meanwhile, its file stays, and the next reading merges ours in.
             target = project.state.resolve() if reading.source else project.state
-            written = files.replace(target, data, only_if=record_and_check)
+            # A mending, which has no events, follows hard on a write by the agent, and so is
+            # likely to meet its next one.
+            over = None if events else partial(_holds, reading)
+            written = files.replace(target, data, only_if=record_and_check, over=over)
             source = files.signature(target) if written else None
         else:
             self._record(reading, ledger, events)
@@ -219,6 +227,10 @@ class Store:
         words = "-".join(re.findall(r"[a-z0-9]+", title[:40].lower())) or "loop"
         moment = re.sub(r"\D", "", timestamp())
         return self.project.archive / f"{moment[:8]}-{moment[8:20]}-{words}.json"
+
+
+def _holds(reading: Reading, path: Path) -> bool:
+    return codec.digest(files.read_if_present(path) or b"") == reading.digest
 
 
 def outline_afresh(root: str) -> Outline:

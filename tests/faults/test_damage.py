@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 
@@ -11,6 +12,7 @@ from support import damage
 from support.commands import EXECUTABLE, call, succeed
 
 MEMORY = 200 * 2**20
+capped = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
 
 def test_no_damage_to_the_records_fails_a_command_or_a_hook(scene):
@@ -69,6 +71,7 @@ def test_a_flag_that_is_no_file_is_still_a_stop(project, make):
     assert json.loads(call(project, "status", "--json").out)["emergency_stopped"]
 
 
+@capped
 @pytest.mark.parametrize(
     ("name", "command", "words"),
     [
@@ -85,6 +88,7 @@ def test_a_vast_file_is_never_read_whole(scene, name, command, words):
     assert words in scene.loopdeck(*command.split())[1]
 
 
+@capped
 def test_a_hook_lets_the_agent_pass_an_event_that_no_memory_holds(scene):
     with (event := scene.notes / "event").open("wb") as file:
         file.truncate(2**28)

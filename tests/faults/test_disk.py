@@ -7,7 +7,9 @@ import pytest
 
 from loopdeck.core.live.disk import append_to_journal
 from loopdeck.core.processes.registry import live_agents
-from support.commands import EXECUTABLE, succeed
+from loopdeck.core.store.exchange import exchange
+from loopdeck.core.store.store import Store
+from support.commands import EXECUTABLE, FileAgent, shown, succeed
 from support.driving import HANG
 from support.faults import read_only, without_privileges
 from support.waiting import wait_for
@@ -79,9 +81,12 @@ def test_a_dashboard_follows_a_store_that_is_deleted_and_replaced(scene):
         assert screen.shows("Answer")
         store.rename(scene.notes / "removed")
         assert screen.shows("is missing")
+        screen.press("R")
+        wait_for(scene.project.state.exists, explain=lambda: screen.output[-2000:])
+        store.rename(scene.notes / "restored")
         (other := scene.notes / "other").mkdir()
         (other / "loop.json").write_text(json.dumps({"task": "Quite another goal"}))
-        other.rename(store)
+        shutil.copytree(other, store, dirs_exist_ok=True)
         assert screen.shows("Quite another goal")
         succeed(scene.project, "task", "add", "T5", "Newcomer")
         assert screen.shows("Newcomer")
@@ -103,3 +108,20 @@ def test_a_run_whose_store_is_deleted_ends_and_takes_its_agent_with_it(scene):
     assert "Traceback" not in (said := run.communicate(timeout=20)[0])
     assert run.returncode == 1, said
     scene.wait_until_deserted()
+
+
+def test_a_write_that_lands_just_before_a_mending_is_put_back(project, monkeypatch):
+    succeed(project, "init", "Goal")
+    agent = FileAgent(project)
+    succeed(project, "task", "add", "T1", "Work")
+    agent.write(task="First")
+    late_writes = ["Second"]
+
+    def exchange_too_late(*paths):
+        if late_writes:
+            agent.write(task=late_writes.pop())
+        return exchange(*paths)
+
+    monkeypatch.setattr("loopdeck.core.store.exchange.exchange", exchange_too_late)
+    Store(project).sync()
+    assert (shown(project).task, len(shown(project).tasks)) == ("Second", 1)

@@ -36,3 +36,11 @@ def test_a_killed_pane_takes_its_gates_with_it(scene):
         screen.hang_up()
         wait_for(lambda: screen.process.poll() is not None)
         scene.wait_until_deserted()
+
+
+def test_keys_that_are_typed_after_quit_do_no_harm(scene):
+    with scene.dashboard() as screen:
+        assert screen.shows("Answer")
+        screen.press("q/?a")
+        screen.process.wait(20)
+        assert screen.quit() == []

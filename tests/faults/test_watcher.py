@@ -1,6 +1,8 @@
 """A dashboard is never still without saying so, and fits any terminal."""
 
 import asyncio
+import gc
+import weakref
 from contextlib import contextmanager
 
 import pytest
@@ -61,3 +63,21 @@ def test_every_action_works_in_a_terminal_of_one_cell(project):
         return app.return_code
 
     assert not asyncio.run(try_each())
+
+
+def test_what_a_closed_sheet_drew_is_freed(project):
+    succeed(project, "init", "Goal")
+
+    async def open_and_close():
+        async with (app := Dashboard(project)).run_test() as pilot:
+            await pilot.press("?")
+            caches = [weakref.ref(widget._styles_cache) for widget in app.screen.query("*")]
+            await pilot.press("escape")
+
+            def are_freed():
+                gc.collect()
+                return not any(cache() for cache in caches)
+
+            return bool(caches) and await asyncio.to_thread(wait_for, are_freed)
+
+    assert asyncio.run(open_and_close())

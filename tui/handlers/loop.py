@@ -37,7 +37,14 @@ async def jump(app: Dashboard) -> None:
 
 
 def restore(app: Dashboard) -> None:
-    app.changes.later(app.changes.make(Supervisor.restore))
+    view = app.view
+
+    def put_back(supervisor: Supervisor) -> str:
+        if view.loop:
+            supervisor.store.fall_back_on(view.notes, view.loop)
+        return supervisor.restore()
+
+    app.changes.later(app.changes.make(put_back))
 
 
 async def name_loop(app: Dashboard) -> None:
