@@ -131,6 +131,7 @@ ACTIONS = {
             "agent.pause", "p", "Pause the agent at its next step", LOOP, "pause", _cannot_pause
         ),
         _change("agent.steer", "s", "Tell the agent something", LOOP, "steer", lambda view: None),
+        _change("tasks.edit_task", "E", "Edit the selected task", LOOP),
         _change("tasks.mark_task", "m", "Mark or remove the selected task", LOOP),
         _change("loop.jump", "P", "Jump to a phase", LOOP, obstacle=_cannot_move),
         _change(

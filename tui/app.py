@@ -7,6 +7,7 @@ from inspect import isawaitable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from textual._styles_cache import StylesCache
 from textual.app import App
 from textual.binding import Binding, BindingsMap
 from textual.filter import Monochrome
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from loopdeck.tui.calling import Caller
     from loopdeck.tui.changes import Changes
     from loopdeck.tui.sheets import Sheet
+
+_Kinds = tuple[type[Stage], ...]
 
 _KEYS_WHILE_TYPING = ("enter", "tab", "escape", "ctrl+c", "up", "down", "pageup", "pagedown")
 
@@ -139,6 +142,8 @@ class Dashboard(App[None], inherit_bindings=False):
         self._spinner = self.set_interval(0.1, self.deck.tick, pause=not self.view.verifying)
 
     def _tick(self) -> None:
+        # Textual caches this by `self`, which keeps the drawn lines of 1,024 closed widgets alive.
+        StylesCache.get_inner_outer.cache_clear()
         for screen in self.screen_stack:
             if isinstance(screen, Stage):
                 screen.tick()
@@ -186,14 +191,20 @@ class Dashboard(App[None], inherit_bindings=False):
 
     # Screens
 
-    def close_sheet(self, next_turn: int | None = None) -> bool:
+    def close_sheet(self, next_turn: int | None = None, *, down_to: _Kinds = ()) -> bool:
+        """Close every sheet above the deck, or above one of these kinds."""
         self.feed.opened_turn = next_turn
-        if is_open := self.stage is not self.deck:
+        was_open = self.stage is not self.deck
+        while not isinstance(self.stage, (Deck, *down_to)):
             self.pop_screen()
-        return is_open
+        return was_open
 
-    async def open_sheet(self, sheet: "Sheet", turn: int | None = None) -> None:
-        self.close_sheet(turn)
+    async def open_sheet(
+        self, sheet: "Sheet", turn: int | None = None, *, over: _Kinds = ()
+    ) -> None:
+        """A list that it is opened over stays beneath, to go back to."""
+        self.close_sheet(turn, down_to=over)
+        self.clear_notifications()
         await self.push_screen(sheet)
         sheet.show(self.view)
 
@@ -224,6 +235,8 @@ class Dashboard(App[None], inherit_bindings=False):
         return not screen.typing or parameters[1] in _KEYS_WHILE_TYPING
 
     async def action_key(self, id: str, key: str) -> None:
+        if self._exit:  # keys that were typed ahead find nothing to mount their widgets on
+            return
         stage = self.stage
         if stage.typing and key in ("enter", "tab", "escape", "ctrl+c"):
             await stage.end_filter(keep=key in ("enter", "tab"))

@@ -16,6 +16,8 @@ from loopdeck.tui.canvas import Canvas
 from loopdeck.tui.keymap import key_of
 from loopdeck.tui.rows import Row, fit, spread, wrap
 
+_PASSED = "The gates passed on this content."
+
 
 class Notice(NamedTuple):
     colour: str
@@ -64,9 +66,8 @@ def notices(view: View, clock: Clock) -> list[Notice]:
     if loop and loop.phase is LoopPhase.DONE and view.proof and view.stop is None:
         done = _done(loop, view.proof, view)
         if view.drive and view.drive.branch:
-            done = done._replace(
-                text=f"On the branch {view.drive.branch}. {done.text[:1].upper()}{done.text[1:]}"
-            )
+            rest = "" if done.text == _PASSED else f" {done.text[:1].upper()}{done.text[1:]}"
+            done = done._replace(text=f"On the branch {view.drive.branch}.{rest}")
         found.append(done)
     return found
 
@@ -94,7 +95,8 @@ def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
     waiting = drive.waiting if view.driven else None
     if view.awaits_approval:
         tasks = count(len(view.loop.tasks), "task")
-        text = f"Read the plan of {tasks}; {key_of('add_task')} and {key_of('mark_task')} edit it."
+        add, edit, mark = map(key_of, ("add_task", "edit_task", "mark_task"))
+        text = f"Read the plan of {tasks}; {add}, {edit} and {mark} change it."
         yield Notice("accent", "? APPROVAL", text, f"{key_of('advance')} approves")
     elif waiting == "context":
         unclear = (i for i in view.loop.issues if i.verdict is IssueVerdict.NEEDS_CONTEXT)
@@ -138,7 +140,8 @@ def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
     if not missing:
         accepted = count(len(view.survey.accepted), "alert")
         caveat = f" {accepted} accepted." if view.survey.accepted else ""
-        return Notice("success", "✓ Done, verified", f"The gates passed on this content.{caveat}")
+        review = f"{key_of('changes')} shows the diff" * bool(view.survey.checkout)
+        return Notice("success", "✓ Done, verified", _PASSED + caveat, review)
     if view.notes.forced:
         return Notice("warning", "! Done, forced", f"“{view.notes.forced}”, although {missing}")
     return Notice(
@@ -147,9 +150,10 @@ def _done(loop: AutonomousLoop, proof: Proof, view: View) -> Notice:
 
 
 class Banner(Canvas):
-    def __init__(self, notices: list[Notice]) -> None:
+    def __init__(self, notices: list[Notice], *, read_only: bool) -> None:
         super().__init__()
         self.notices = notices
+        self._read_only = read_only  # so it offers no key that would be refused
         self.roomy = False
 
     def rows_for(self, width: int) -> list[Row]:
@@ -157,7 +161,8 @@ class Banner(Canvas):
         for place, (colour, headline, text, way_out) in enumerate(self.notices):
             style = f"background on {colour}"
             fill, lead = (" ", style), (f" {headline}  ", f"bold {style}")
-            keys: Row = [(f"{way_out} ", f"bold {style}")] if way_out and width >= 70 else []
+            offers = way_out and width >= 70 and not self._read_only
+            keys: Row = [(f"{way_out} ", f"bold {style}")] if offers else []
             room = width - len(lead[0]) - (len(way_out) + 3 if keys else 1)
             first, *rest = wrap(" ".join(text[:1000].split()), room) or [""]
             band = [spread([lead, (first, style)], keys, width, fill)]

@@ -29,7 +29,7 @@ class Deck(Stage):
     def __init__(self, view: View, clock: Clock, *, read_only: bool, badge: str) -> None:
         self.view, self.clock = view, clock
         self.masthead = Masthead(view, clock, badge)
-        self.banner = Banner(notices(view, clock))
+        self.banner = Banner(notices(view, clock), read_only=read_only)
         self.batches = BatchTree("show_batches", view, clock)
         self.gates = GateList("show_gates", view, clock)
         self.issues = IssueTable("show_issues", view, clock)

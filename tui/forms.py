@@ -58,11 +58,17 @@ class Form(Dialog):
         verb: str = "saves",
         intro: str = "",
         danger: bool = False,
+        amends: bool = False,  # typing adds to a field's value, instead of replacing it
     ) -> None:
         super().__init__(title, f"enter {verb} · esc cancels", danger=danger)
         self._fields, self._submit, self._intro = fields, submit, intro
         self.inputs = [
-            Input(printable(field.value), placeholder=field.placeholder, compact=True)
+            Input(
+                printable(field.value),
+                placeholder=field.placeholder,
+                select_on_focus=not amends,
+                compact=True,
+            )
             for field in fields
         ]
         self.complaint = Label(classes="complaint")
@@ -80,6 +86,11 @@ class Form(Dialog):
 
     def on_mount(self) -> None:
         self.set_focus(self.inputs[0])
+
+    def on_descendant_focus(self) -> None:
+        # `:focus-within` would do, but Textual does not restyle the label when the focus moves.
+        for row, entry in zip(self.query(".field"), self.inputs, strict=True):
+            row.set_class(entry is self.focused, "current")
 
     def action_step(self, step: int) -> None:
         place = next((n for n, entry in enumerate(self.inputs) if entry is self.focused), 0)

@@ -1,6 +1,7 @@
 """Sheets about what has been done: a diff, and the list of archived loops."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from loopdeck.core.clock import Clock
@@ -11,9 +12,10 @@ from loopdeck.core.view import View
 from loopdeck.tui.marks import PROOF
 from loopdeck.tui.panel import Panel
 from loopdeck.tui.panels.pager import LogPage
-from loopdeck.tui.rows import Row, fit, key_hints, spread
+from loopdeck.tui.rows import Row, fit, key_hints, spread, width_of
 from loopdeck.tui.sheets import Sheet
 
+_WITH_FACTS = 70  # the width from which an archived loop has its date, phase and tasks
 _STYLES = (
     ((b"diff --git",), "accent bold"),
     ((b"+++ ", b"--- ", b"index ", b"new file", b"deleted file", b"#"), "muted"),
@@ -21,11 +23,35 @@ _STYLES = (
     ((b"+",), "success"),
     ((b"-",), "error"),
 )
+_HUNK = re.compile(rb"@@ -\S+ \+(\d+)")
+
+
+def _line_numbers(lines: Sequence[bytes]) -> Iterator[int]:
+    """Where each line of a diff is in the new file; 0 if it is not there."""
+    number = 0
+    for line in lines:
+        if number and line.startswith((b" ", b"+")):
+            yield number
+            number += 1
+            continue
+        if hunk := _HUNK.match(line):
+            number = int(hunk[1])
+        elif line.startswith(b"diff "):
+            number = 0
+        yield 0
 
 
 class DiffPage(LogPage):
     FOLLOWS = False
     FILTER_HINT = "words to search the diff for"
+
+    def __init__(self, heading: str, root: Path, lines: Sequence[bytes]) -> None:
+        super().__init__(heading, root)
+        self._numbers = list(_line_numbers(lines))
+        self._digits = len(str(max(self._numbers, default=0)))
+
+    def numbering(self, item: int) -> Row:
+        return [(f"{self._numbers[item] or '':>{self._digits}} ", "muted")]
 
     def when_empty(self, width: int) -> list[Row]:
         return [[("No changes", "muted")]]
@@ -38,8 +64,8 @@ class DiffPage(LogPage):
 
 class DiffSheet(Sheet):
     def __init__(self, diff: bytes, task: str | None, root: Path) -> None:
-        self.page = DiffPage(f"Changes of {task or 'the loop'}", root)
         self._lines = diff.split(b"\n")[:-1]
+        self.page = DiffPage(f"Changes of {task or 'the loop'}", root, self._lines)
         super().__init__(self.page, widest=200)
 
     def on_mount(self) -> None:
@@ -75,8 +101,11 @@ class ArchiveList(Panel[Archived]):
         tasks = f"{item.done:,}/{item.total:,} tasks"
         mark, style = PROOF[item.proof] if item.proof else ("", "")
         standing: Row = [(item.phase.label, "bold"), (", forced" * item.forced, "warning")]
-        facts = [*fit(standing, 14), *fit([(mark.partition(",")[0], style)], 14)]
-        return spread([when, goal], [*facts, (f"{tasks:>11}", "muted")], width)
+        proof = fit([(mark.partition(",")[0], style)], 12)
+        if width < _WITH_FACTS:
+            return spread([goal], proof, width)
+        facts = [*fit(standing, 14), *proof, (f"{tasks:>11}", "muted")]
+        return [when, *fit([goal], width - width_of([when, *facts]) - 1), (" ", ""), *facts]
 
 
 class ArchiveSheet(Sheet):

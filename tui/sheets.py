@@ -22,6 +22,7 @@ from loopdeck.tui.rows import Row, key_hints
 from loopdeck.tui.stage import Stage
 
 _CLOSE = ("back", "close")
+_TASK_KEYS = (("edit_task", "edit"), ("mark_task", "mark"), ("changes", "diff"))
 
 
 class Sheet(Stage):
@@ -67,8 +68,8 @@ class SubjectSheet(TextSheet):
     def __init__(self, subject: LoopTask | Issue) -> None:
         super().__init__(self._describe)
         self.page.about = subject
-        keys = TRIAGE_KEYS if isinstance(subject, Issue) else (("mark_task", "mark"),)
-        self.page.keys = [key_hints(*keys, ("edit", "edit"), _CLOSE), key_hints(_CLOSE)]
+        keys = TRIAGE_KEYS if isinstance(subject, Issue) else _TASK_KEYS
+        self.page.keys = [key_hints(*keys, ("edit", "open file"), _CLOSE), key_hints(_CLOSE)]
 
     def _describe(self, view: View) -> Details:
         old, loop = self.page.about, view.loop

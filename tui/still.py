@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
@@ -85,7 +86,7 @@ class _Still(Dashboard):
 
     def on_mount(self) -> None:
         self.feed.look()  # a first look would clear the activity that catching up adds
-        self._deliver(self.feed.catch_up())
+        self._deliver(replace(self.feed.catch_up(), gates=None))  # unknown, which is not "none"
 
     def on_ready(self, event: events.Ready) -> None:  # type: ignore[override]
         event.prevent_default()  # nothing will change, so nothing is watched

@@ -55,6 +55,9 @@ async def test_any_turns_log_and_prompt_can_be_read(project, stage):
         await operator.sees("The design is written.")
         await operator.press("escape")
         await operator.until(lambda: set(operator.app.view.outputs) == {6})
+        assert operator.app.stage.panel.selected.number == 1  # back in the list, where it was left
+        await operator.press("enter", "1")
+        assert operator.app.stage is operator.deck
 
 
 @synchronously

@@ -163,3 +163,36 @@ async def test_the_mouse(project):
         await you.until(lambda: "Issue #3" not in you.text())
         await you.pilot.click(you.deck.footer, offset=(4, 0))
         await you.sees("▶ Fix")
+
+
+@synchronously
+async def test_a_narrow_help_is_wrapped_and_no_message_covers_it(project):
+    async with dashboard(project, size=(40, 12)) as you:
+        await you.press("r")
+        await you.is_told("Nothing to resume")
+        await you.press("?")
+        await you.until(
+            lambda: "Next phase" in you.text() and "…" not in you.line_with("Next phase")
+        )
+        assert not you.told()
+
+
+@synchronously
+async def test_escape_goes_from_a_runs_log_back_to_the_history(project):
+    scenes.done(project)
+    async with dashboard(project) as you:
+        await you.press("H")
+        history = you.app.stage
+        await you.press("enter")
+        assert you.app.stage is not history
+        await you.press("escape")
+        assert you.app.stage is history
+
+
+@synchronously
+async def test_the_diagnostic_names_only_the_gates_that_failed(project):
+    scenes.revalidating(project)
+    async with dashboard(project) as you:
+        await you.press("D")
+        await you.sees("Last verification: tests failed")
+        assert "build passed" not in you.text()

@@ -17,7 +17,7 @@ async def test_the_diff_of_a_task_and_of_the_loop(project):
     git.write(project.root, {"two.py": "second = 2\n"})
     async with dashboard(project) as operator:
         await operator.press("j", "C")
-        await operator.sees("+first = '[/]'")
+        await operator.sees(" 1 +first = '[/]'")  # numbered as in the file
         assert "second" not in operator.text()
         await operator.press("C")
         await operator.sees("+second = 2")
@@ -52,3 +52,17 @@ async def test_the_empty_dashboard_offers_a_plan_and_needs_no_file_events(projec
         await operator.sees("1/2 tasks")
         Supervisor(project).add_task("W", "Water")
         await operator.sees("Water")
+
+
+@synchronously
+async def test_a_narrow_archive_still_names_its_loops_and_offers_no_refused_key(project):
+    scenes.done(project)
+    git.write(project.root, {"api/bucket.py": "changed\n"})
+    Supervisor(project).init("The next thing")
+    async with dashboard(project, size=(40, 12)) as operator:
+        await operator.press("O")
+        await operator.sees("Add rate limiting")
+        await operator.pilot.resize_terminal(120, 30)
+        await operator.press("enter")
+        await operator.sees("Done, unverified")
+        assert "v verifies" not in operator.text()

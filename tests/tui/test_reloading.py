@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from loopdeck.core.store import journal
+from loopdeck.core.supervisor import Supervisor
 from support import scenes
 from support.pilot import dashboard, synchronously
 
@@ -96,3 +97,13 @@ async def test_hostile_text_stays_text_at_any_size(project, size):
             await you.press("escape")
         await you.pilot.resize_terminal(140, 40)
         await you.sees("[/] [bold]list[int] \ufffd]52;c;aGk=\ufffd")
+
+
+@synchronously
+async def test_an_unattended_cursor_does_not_sink_with_a_fixed_issue(project):
+    scenes.revalidating(project)
+    async with dashboard(project) as you:
+        first = you.deck.issues.selected
+        Supervisor(project).mark_issue(first.number, fixed=True)
+        await you.until(lambda: you.loop.get_issue(first.number).fixed)
+        assert not you.deck.issues.selected.fixed

@@ -88,3 +88,9 @@ def test_a_file_that_cannot_be_shown_is_an_error(tmp_path):
     (tmp_path / "a.json").write_text('{"phase": "soon"}')
     with pytest.raises(LoopError, match=r"a\.json cannot be read: phase should be"):
         still_picture(tmp_path / "a.json")
+
+
+def test_it_claims_nothing_about_settings_that_it_cannot_see():
+    shown = words(still_picture(STATES / "revalidating.json"))
+    assert "loopdeck.toml" not in shown
+    assert "not set up" not in shown

@@ -94,9 +94,11 @@ def zoom(app: Dashboard) -> None:
 def back(app: Dashboard) -> None:
     if app.stage.panel.query_text:
         app.stage.panel.set_filter("")
-    elif not app.close_sheet():
-        if app.deck.zoomed:
-            app.deck.toggle_zoom()
-        elif app.in_archive:
-            app.leave_archive()
+    elif app.stage is not app.deck:
+        app.feed.opened_turn = None
+        app.pop_screen()
+    elif app.deck.zoomed:
+        app.deck.toggle_zoom()
+    elif app.in_archive:
+        app.leave_archive()
     app.clear_notifications()

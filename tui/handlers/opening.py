@@ -29,7 +29,7 @@ async def details(app: Dashboard) -> None:
         return
     if isinstance(sheet := app.stage, HistorySheet) and sheet.page.selected:
         shown = ShownCheck.most_telling(view.project, sheet.page.selected)
-        await app.open_sheet(LogSheet(shown, view, live=False))
+        await app.open_sheet(LogSheet(shown, view, live=False), over=(HistorySheet,))
         return
     deck = app.deck
     panel, gate = deck.panel, deck.gates.selected
@@ -114,7 +114,7 @@ async def _open_turn(app: Dashboard, *, prompt: bool) -> None:
     app.feed.opened_turn = turn.number
     await app.look_again()
     sheet = PromptSheet(turn) if prompt else OutputSheet(turn, app.view, app.deck.clock)
-    await app.open_sheet(sheet, turn.number)
+    await app.open_sheet(sheet, turn.number, over=(TurnsSheet,))
 
 
 async def diagnose(app: Dashboard) -> None:

@@ -21,9 +21,12 @@ class RunHistory(Panel[Run]):
         super().__init__()
         self._clock = clock
         self._runs: Sequence[Run] = ()
+        self._gates: Sequence[Gate] = ()
 
     def fill(self, runs: Sequence[Run]) -> None:
         self._runs = runs
+        used = {check.gate for run in runs for check in run.checks}
+        self._gates = [gate for gate in Gate if gate in used]
         self.rebuild()
         self.redraw()
 
@@ -40,14 +43,14 @@ class RunHistory(Panel[Run]):
 
     def above(self, width: int) -> list[Row]:
         gates = "".join(
-            f"{gate.label.replace('type check', 'types'):<{_CELL + 1}}" for gate in Gate
+            f"{gate.label.replace('type check', 'types'):<{_CELL + 1}}" for gate in self._gates
         )
         return [[(f"   run  iter  began     {gates}", "muted")]]
 
     def draw_item(self, item: Run, width: int) -> Row:
         row: Row = [run_mark(item), (f" {item.number:>3}  {item.iteration:>4}  ", "")]
         row.append((f"{self._clock.format(item.started)}  ", "muted"))
-        for gate in Gate:
+        for gate in self._gates:
             cell: Row = []
             if checks := [check for check in item.checks if check.gate is gate]:
                 states = [check.state for check in checks]

@@ -48,7 +48,7 @@ class IssueTable(ViewPanel[Issue]):
 
     def rebuild(self) -> None:
         issues = self.view.loop.issues if self.view.loop else []
-        if issues is not self._sorted[0]:
+        if changed := issues is not self._sorted[0]:
             ordered = sorted(issues, key=ORDERS[self.order], reverse=self.reversed)
             self._sorted = (issues, ordered)
             self._open = sum(issue.is_open() for issue in issues)
@@ -61,6 +61,9 @@ class IssueTable(ViewPanel[Issue]):
         except BadInput as error:
             shown, self._filter_fault = [], str(error)
         self.set_items(shown, lambda issue: issue.number)
+        if changed and not self.active and self.selected and self.selected.fixed:
+            self.cursor = 0  # not dragged along to the bottom, where the next verdict would miss
+            self.move()
 
     def sort_by(self, order: str | None = None) -> None:
         """By a column (the other way round if it is the current one), or else by the next."""
@@ -89,7 +92,7 @@ class IssueTable(ViewPanel[Issue]):
     def hints(self) -> list[Row]:
         if not self.items:
             return [[]]
-        keys = (*TRIAGE_KEYS, ("sort", "sort"), ("edit", "edit"))
+        keys = (*TRIAGE_KEYS, ("sort", "sort"), ("edit", "open file"))
         return [key_hints(*keys[:shown]) for shown in (6, 4, 3)]
 
     def when_empty(self, width: int) -> list[Row]:

@@ -114,12 +114,14 @@ class LogPage(Panel[int]):
         return [[("No output", "muted")]]
 
     def draw_item(self, item: int, width: int) -> Row:
-        row: Row = [(f"{item + 1:>{len(str(self._log.size))}} ", "muted")]
-        skip = self._left
+        row, skip = self.numbering(item), self._left
         for text, style in self.line_row(self._log.line(item)):
             row.append((text[skip:], style))
             skip = max(skip - len(text), 0)
         return row
+
+    def numbering(self, item: int) -> Row:
+        return [(f"{item + 1:>{len(str(self._log.size))}} ", "muted")]
 
     def line_row(self, line: bytes) -> Row:
         return log_row(line, self._root)
@@ -161,5 +163,5 @@ class ProsePage(LogPage):
     def hints(self) -> list[Row]:
         return [key_hints(("prompt", "prompt"), ("filter", "search"), ("back", "close"))]
 
-    def draw_item(self, item: int, width: int) -> Row:
-        return super().draw_item(item, width)[1:]  # a wrapped row has no number
+    def numbering(self, item: int) -> Row:
+        return []  # a wrapped row has no number
