@@ -11,7 +11,6 @@ _SYSTEM = ctypes.CDLL(None)
 
 def exchange(one: Path, other: Path) -> bool:
     """False, with nothing changed, where the system or the file system cannot."""
-    status: int
     try:
         if sys.platform == "darwin":
             status = _SYSTEM.renamex_np(bytes(one), bytes(other), _SWAP)
@@ -19,4 +18,4 @@ def exchange(one: Path, other: Path) -> bool:
             status = _SYSTEM.renameat2(_HERE, bytes(one), _HERE, bytes(other), _SWAP)
     except AttributeError:
         return False
-    return status == 0
+    return not status
