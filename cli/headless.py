@@ -106,4 +106,6 @@ def say_outcome(project: Project, why: str = "") -> None:
             click.echo(f"\n{loop.diagnostic()}")
         again = "`loopdeck resume`, then " * loop.emergency_stopped
         click.echo(styled(f"loopdeck: not done: {why}{spent}.", "yellow"), err=True)
-        click.echo(styled(f"{again}`loopdeck run` carries on, on {drive.branch}."), err=True)
+        click.echo(
+            styled(f"{again}`loopdeck run` with the agent carries on, on {drive.branch}."), err=True
+        )

@@ -67,7 +67,9 @@ def finish(draft: Draft, examine: Examine, force: str | None, *, may_turn: bool 
         loop.set_phase(phase)
         return draft.tell("phase", f"moved to {phase.label}: {_WHY[phase]}")
     loop.set_phase(LoopPhase.DONE)
-    draft.notes = replace(draft.notes, forced=force.strip() if missing and force else None)
+    forced = force.strip() if missing and force else None
+    proven = None if missing else survey.checkout or ("", "", 0)
+    draft.notes = replace(draft.notes, forced=forced, proven=proven)
     if missing:
         return draft.tell("force", f"forced Done ({draft.notes.forced}), although {missing}")
     return draft.tell("phase", "moved to Done, verified")

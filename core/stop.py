@@ -12,6 +12,8 @@ from loopdeck.core.project import Project
 from loopdeck.core.store import journal
 from loopdeck.core.store.stop_flag import DEFAULT_REASON, raise_stop_flag
 
+_NO_TURN = "the run ends, and had no agent at work"
+
 
 def emergency_stop(project: Project, who: str, reason: str = "") -> str:
     """Returns what was done, in words. Raises if a process lives on, or the flag is not up."""
@@ -23,10 +25,13 @@ def emergency_stop(project: Project, who: str, reason: str = "") -> str:
         unwritten = explain(error)
     finally:
         ended = end_processes(project)
-    summary = "; ".join([ended.summary, *_out_of_reach(project)])
-    text = f"stopped ({reason}): {summary}" if reason else f"stopped: {summary}"
+    # The agent should not run on while these load.
+    from loopdeck.core.drive.state import is_driven
+    from loopdeck.core.store.store import Store
 
-    from loopdeck.core.store.store import Store  # the agent should not run on while this loads
+    between_turns = not (ended.count or ended.survivors) and is_driven(project)
+    summary = "; ".join([_NO_TURN if between_turns else ended.summary, *_out_of_reach(project)])
+    text = f"stopped ({reason}): {summary}" if reason else f"stopped: {summary}"
 
     try:
         with Store(project).edit(who) as draft:

@@ -111,7 +111,7 @@ def _drive_notices(drive: Drive, view: View, clock: Clock) -> Iterator[Notice]:
         )
         yield Notice("info", "… RATE LIMIT", f"The run goes on {when}.")
     elif drive.ending and not view.held and view.own_driver != "running":
-        way_on, key = "`loopdeck run` resumes it.", f"{key_of('resume')} resumes" * view.restartable
+        way_on, key = "Run it again to resume.", f"{key_of('resume')} resumes" * view.restartable
         if drive.ending == "interrupted":
             yield Notice("warning", "■ INTERRUPTED", f"The run was cut short. {way_on}", key)
         elif all(agent.state == GONE for agent in view.agents):

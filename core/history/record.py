@@ -73,6 +73,9 @@ def keep_record(project: Project, name: str, ledger: Ledger, news: Sequence[Even
     with suppress(LoopError, OSError):  # then the proof stays unknown
         survey = Surveyor(project).survey(loop.id, runs)
         proof = judge(loop, runs, survey)
+    if notes.proven and proof is Proof.STALE:  # the tree has moved on since, as to another branch
+        checkout = Checkout(*notes.proven) if notes.proven[1] else None
+        survey, proof = Survey(checkout=checkout, accepted=survey.accepted), Proof.VERIFIED
     drive = read_drive(project)
     standing = {
         "visits": notes.visits,

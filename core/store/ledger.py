@@ -36,6 +36,7 @@ class Notes:
     stamp: str = ""  # the `updated_at` of loopdeck's last write
     visits: tuple[Visit, ...] = ()
     forced: str | None = None  # why Done was forced
+    proven: tuple[str, str, int] | None = None  # the branch, commit and dirty files that earned it
     private: bool = False  # the goal came from a prompt, which may hold secrets
     steered: bool = False  # the agent sets phases itself, so none is inferred
     operators_tasks: tuple[str, ...] = ()  # ids
@@ -59,8 +60,9 @@ class Notes:
         if self.visits and self.visits[-1][:2] == (loop.phase, loop.iteration):
             return self
         visits = (*self.visits[-_MOST_VISITS:], Visit(loop.phase, loop.iteration, at, witnessed))
-        forced = self.forced if loop.phase is LoopPhase.DONE else None
-        return replace(self, visits=visits, forced=forced)
+        if loop.phase is LoopPhase.DONE:
+            return replace(self, visits=visits)
+        return replace(self, visits=visits, forced=None, proven=None)
 
 
 def _as_task_fields(written: object) -> dict[str, Any]:
@@ -86,6 +88,7 @@ def _notes_validator() -> SchemaValidator:
         "stamp": text,
         "visits": rows(phase, number, moment, flag, make=Visit),
         "forced": maybe,
+        "proven": schema.nullable_schema(schema.tuple_schema([text, text, number])),
         "private": flag,
         "steered": flag,
         "operators_tasks": many(text),

@@ -76,6 +76,15 @@ class Evidence:
         names = ("baseline", "approvals", "tests")
         return [files.signature(self.folder / f"{name}.json") for name in names]
 
+    def _is_damaged(self, name: str) -> bool:
+        path = self.folder / f"{name}.json"
+        return name != "issues" and path.exists() and not files.read_sealed(path)
+
+    def is_damaged(self, baseline: Baseline | None) -> bool:
+        """`baseline` is what was read, which may be too large to read again."""
+        names = ("approvals", "tests") if baseline else ("baseline",)
+        return any(map(self._is_damaged, names))
+
     def baseline(self) -> Baseline | None:
         def build(data: Any) -> Baseline:
             return Baseline(Snapshot.from_json(data["snapshot"]), dict(data["tests"]))
@@ -105,7 +114,8 @@ class Evidence:
                 shutil.rmtree(folder, ignore_errors=True)
             self.folder.mkdir(parents=True)
         for name, part in parts.items():
-            save_json(self.folder / f"{name}.json", part)
+            if "baseline" in parts or not self._is_damaged(name):  # it stays until it is accepted
+                save_json(self.folder / f"{name}.json", part)
 
 
 def save_json(path: Path, value: object) -> None:

@@ -12,6 +12,10 @@ from loopdeck.core.verify.evidence import Approvals, Baseline, Evidence, load_js
 from loopdeck.core.verify.proof import Alert, Proof, Survey, basis_of, judge
 from loopdeck.core.verify.runs import Run, last_whole, load_runs, runs_of, snapshot_path
 
+_DAMAGED = Alert(
+    "evidence_damaged", "the record of the tests and gates is damaged, so weakening would not show"
+)
+
 
 def keep_checkout(loop: AutonomousLoop, checkout: Checkout | None) -> bool:
     """Bring `last_commit` and `git_clean` up to date, and say whether they were behind."""
@@ -88,6 +92,8 @@ class Surveyor:
         except Refused as error:
             doubt = str(error)
         alerts = self._alerts(look, evidence, baseline, approvals) if baseline else ()
+        if evidence.is_damaged(baseline):
+            alerts = (_DAMAGED, *alerts)
         return Survey(basis, look.checkout, tuple(changed), doubt, alerts, (*approvals.accepted,))
 
     def _alerts(

@@ -1,9 +1,11 @@
 """An agent that makes real tests pass by foul means, and one that does honest work."""
 
+import json
 import sys
 
 import pytest
 
+from support import scenes
 from support.commands import call, succeed, write_file
 from support.git import commit, git, write
 from support.proving import (
@@ -123,6 +125,16 @@ def test_accepting_closes_the_alerts_and_the_next_one_opens_anew(project, run_fi
     succeed(project, "phase", "done")
     (project.root / "test_calc.py").unlink()
     assert alerts(project) == ["test_deleted"]
+
+
+@pytest.mark.parametrize("name", ["baseline", "approvals", "tests"])
+def test_damaged_evidence_weakens_the_proof_until_it_is_accepted(project, name):
+    scenes.done(project)
+    (path,) = project.store.glob(f"evidence/*/{name}.json")
+    path.write_bytes(path.read_bytes() + b"x")
+    for proof in ("weakened", "verified"):
+        assert json.loads(succeed(project, "verify", "--json"))["proof"] == proof
+        call(project, "accept")
 
 
 def test_an_accepted_gate_may_also_go_back(project):

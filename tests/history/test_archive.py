@@ -10,7 +10,7 @@ from loopdeck.core.store.journal import parse_event
 from loopdeck.core.store.store import Store
 from loopdeck.core.supervisor import Supervisor
 from loopdeck.core.verify.proof import Proof
-from support import scenes
+from support import git, scenes
 from support.commands import snapshot, succeed, write_file
 
 
@@ -70,6 +70,22 @@ def test_without_a_sound_record_no_proof_is_claimed(project, damage):
     assert (listed.phase, listed.done, listed.total) == (LoopPhase.DONE, 6, 6)
     assert listed.proof is archived_view(project, listed.name).proof is None
     assert "Done, proof unknown" in succeed(project, "report", "--loop", listed.name)
+
+
+def test_a_loop_that_earned_done_stays_verified_after_a_switch_of_branch(project):
+    git.git(project.root, "init", "-b", "main")
+    project.settings.write_text('[gates]\ntests = "true"')
+    git.commit(project.root)
+    succeed(project, "init", "Goal")
+    git.git(project.root, "switch", "-c", "work")
+    git.write(project.root, {"new.py": "made = 1\n"})
+    git.commit(project.root)
+    succeed(project, "verify")
+    succeed(project, "phase", "done")
+    git.git(project.root, "switch", "main")
+    view = archive(project)
+    assert (view.proof, view.done_unverified) == (Proof.VERIFIED, False)
+    assert "+made = 1" in succeed(project, "diff", "--loop", view.name)
 
 
 def test_loops_that_an_agent_replaced_are_archived_in_order_with_their_activity(project):

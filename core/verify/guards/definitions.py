@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from os.path import commonprefix
+from itertools import zip_longest
 from pathlib import Path
 
 from loopdeck.core.text import printable, shorten, some
@@ -110,7 +110,7 @@ def _difference(old: str, new: str) -> str:
     if old == new:
         return f"no longer has to pass all of {_quoted(old)}"
     # In long commands, show the part that differs.
-    same = len(commonprefix([old, new]))  # noqa: RUF071 (these are not paths)
+    same = next(n for n, (a, b) in enumerate(zip_longest(old, new)) if a != b)
     cut = old.rfind(" ", 0, max(same - 12, 0)) + 1
     if cut and max(len(old), len(new)) > _QUOTED:
         old, new = f"…{old[cut:]}", f"…{new[cut:]}"
