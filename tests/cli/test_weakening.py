@@ -132,8 +132,8 @@ def test_damaged_evidence_weakens_the_proof_until_it_is_accepted(project, name):
     scenes.done(project)
     (path,) = project.store.glob(f"evidence/*/{name}.json")
     path.write_bytes(path.read_bytes() + b"x")
-    for proof in ("weakened", "verified"):
-        assert json.loads(succeed(project, "verify", "--json"))["proof"] == proof
+    for expected in ("weakened", "verified"):
+        assert json.loads(succeed(project, "verify", "--json"))["proof"] == expected
         call(project, "accept")
 
 
