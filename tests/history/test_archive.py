@@ -6,6 +6,7 @@ import pytest
 from loopdeck import LoopPhase
 from loopdeck.core.errors import BadInput
 from loopdeck.core.history.archive import archived_view, list_archive
+from loopdeck.core.history.diffs import diff_of
 from loopdeck.core.store.journal import parse_event
 from loopdeck.core.store.store import Store
 from loopdeck.core.supervisor import Supervisor
@@ -85,7 +86,7 @@ def test_a_loop_that_earned_done_stays_verified_after_a_switch_of_branch(project
     git.git(project.root, "switch", "main")
     view = archive(project)
     assert (view.proof, view.done_unverified) == (Proof.VERIFIED, False)
-    assert "+made = 1" in succeed(project, "diff", "--loop", view.name)
+    assert "+made = 1" in diff_of(view, None).decode()
 
 
 def test_loops_that_an_agent_replaced_are_archived_in_order_with_their_activity(project):

@@ -56,8 +56,7 @@ async def test_the_empty_dashboard_offers_a_plan_and_needs_no_file_events(projec
 
 @synchronously
 async def test_a_narrow_archive_still_names_its_loops_and_offers_no_refused_key(project):
-    scenes.done(project)
-    git.write(project.root, {"api/bucket.py": "changed\n"})
+    scenes.done_unverified(project)
     Supervisor(project).init("The next thing")
     async with dashboard(project, size=(40, 12)) as operator:
         await operator.press("O")
