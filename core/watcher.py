@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from loopdeck.core.collector import collector_paused
 from loopdeck.core.errors import LoopError, explain
 from loopdeck.core.feed import Feed
 from loopdeck.core.view import View
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from loopdeck.core.tree.watching import TreeListener
 
 _IDLE_POLL = 0.5  # seconds; covers mounts without file events, and agents that end silently
+_IDLE_CATCH_UP = 2  # for the settings, the plans and the count of dashboards
 _BUSY_POLL = 0.04  # while gates print, or a fault is about to be shown
 _TREE_POLL = 10  # for trees without file events
 _RETRY = 2  # after a thread has failed
@@ -100,19 +102,24 @@ class Watcher:
         return fresh
 
     def _follow(self) -> None:
-        feed, caught_up, basis = self._feed, time.monotonic(), None
+        feed, caught_up, basis, woken = self._feed, time.monotonic(), None, True
         while not self._ended.is_set():
             self._woken.clear()
-            changed = self.look()
-            if basis != (basis := feed.survey_basis()):
-                self._survey_due.set()
-            overdue = time.monotonic() - caught_up > _IDLE_POLL
-            if changed and self._woken.wait(_DRAW_TIME) and not overdue:
+            began = time.monotonic()
+            with collector_paused():
+                changed = self.look()
+                if basis != (basis := feed.survey_basis()):
+                    self._survey_due.set()
+                # The screen goes first. A loop that was slow to read is slow to draw too.
+                draw_time = max(_DRAW_TIME, (time.monotonic() - began) / 2)
+                again = changed and self._woken.wait(draw_time)
+            if again and began - caught_up < _IDLE_POLL:
                 continue
-            self._show(feed.catch_up)
-            caught_up = time.monotonic()
+            if changed or woken or began - caught_up > _IDLE_CATCH_UP:
+                self._show(feed.catch_up)
+                caught_up = time.monotonic()
             busy = feed.view.verifying or feed.fault_is_pending
-            self._woken.wait(_BUSY_POLL if busy else _IDLE_POLL)
+            woken = self._woken.wait(_BUSY_POLL if busy else _IDLE_POLL)
 
     def _survey(self) -> None:
         self._survey_due.wait()
@@ -152,7 +159,7 @@ class Watcher:
                     *directories,
                     watch_filter=lambda _, path: not path.endswith(".draft"),
                     debounce=25,
-                    step=10,
+                    step=15,  # it wakes this often, which is most of what an idle dashboard costs
                     stop_event=self._ended,
                     rust_timeout=1000,
                     yield_on_timeout=True,

@@ -1,15 +1,13 @@
 """Between the bytes of a state file and a loop."""
 
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
+from loopdeck.core.collector import collector_paused
 from loopdeck.core.errors import Refused, Unreadable
 from loopdeck.core.loop.generous import ensure_batches, first_fault
 from loopdeck.core.loop.machine import AutonomousLoop
@@ -41,7 +39,7 @@ def decode(
     data: bytes, written_at: str = "", known: AutonomousLoop | None = None
 ) -> AutonomousLoop:
     """Read a state file. What it leaves out is filled in the same way at every reading."""
-    with _collector_paused():
+    with collector_paused():
         document = _parse(data)
         _fill_in(document, written_at, known)
         try:
@@ -51,6 +49,7 @@ def decode(
         if excess := too_many("tasks", len(loop.tasks)):
             raise Unreadable(excess)
         ensure_batches(loop)
+        del document  # or the next collection would go through all of it
     return loop
 
 
@@ -70,18 +69,6 @@ def encode_within_limits(loop: AutonomousLoop) -> bytes:
             if not (excess := too_large(len(data := encode(loop, indent=indent)))):
                 return data
     raise Refused(f"The state would be too large: {excess}.")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large parse makes no cycles, and takes half the time when nothing looks for them."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class _Number(float):
