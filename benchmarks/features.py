@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from measure import DOWN, Loopdeck, Terminal, make_tasks, write_atomically
 
 from loopdeck.core.project import Project
@@ -176,7 +177,10 @@ def hooks(root):
         text = (payloads / f"{name}.json").read_text().replace("/home/dev/project", str(root))
         began = time.perf_counter()
         subprocess.run(command, cwd=root, input=text.encode(), capture_output=True, check=True)
-        return (time.perf_counter() - began) * 1000
+        took = (time.perf_counter() - began) * 1000
+        while any(str(root) in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])):
+            time.sleep(0.05)  # what a hook leaves to the background would slow the next call
+        return took
 
     hook, bare = [f"{LOOPDECK}-hook", "claude"], [sys.executable, "-c", "pass"]
     call(hook, "session_start")
@@ -190,8 +194,14 @@ def hooks(root):
 
 
 def driving(root):
-    """The ideal is two rounds of 5 s. The whole command is timed, with its gates and review."""
-    agent = '[ -z "$LOOPDECK_TASK" ] || { sleep 5; touch "$LOOPDECK_TASK"; }'
+    for length in (5, 20):
+        (folder := root / str(length)).mkdir()
+        yield _drive(folder, length)
+
+
+def _drive(root, length):
+    """The ideal is two rounds. The whole command is timed, with its gates and review."""
+    agent = f'[ -z "$LOOPDECK_TASK" ] || {{ sleep {length}; touch "$LOOPDECK_TASK"; }}'
     (root / "loopdeck.toml").write_text('[gates]\ntests = "true"')
     for number in range(500):
         (root / f"file{number}.py").write_text(f"value = {number}\n" * 100)
@@ -201,7 +211,8 @@ def driving(root):
     command = [LOOPDECK, "run", "--headless", "--jobs", "4", "--", "sh", "-c", agent]
     subprocess.run(command, cwd=root, capture_output=True, check=True)
     seconds = time.perf_counter() - began
-    yield f"`run --jobs 4`, 8 tasks of 5 s ({seconds / 10:.2f}× the ideal)", seconds * 1000
+    ratio = seconds / (2 * length)
+    return f"`run --jobs 4`, 8 tasks of {length} s ({ratio:.2f}× the ideal)", seconds * 1000
 
 
 BENCHMARKS = [commands, hooks, driving, filtering, flood, verifying, proving, stopping]
