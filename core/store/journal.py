@@ -5,6 +5,7 @@ import os
 import pwd
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,11 +53,13 @@ class Event(NamedTuple):
         return disk.journal_line(*self[:4], self.by or operator_name() * (self.who == OPERATOR))
 
 
+_FIELDS = itemgetter(*Event._fields)
+
+
 def parse_event(line: bytes) -> Event:
     """The event on a line. A torn line stays in the history as what it is."""
     try:
-        written = json.loads(line)
-        return Event._make(str({"by": "", **written}[name]) for name in Event._fields)
+        return Event._make(map(str, _FIELDS({"by": "", **json.loads(line)})))
     except disk.DAMAGE:
         return Event("", LOOPDECK, "torn", "(an entry that was cut short)")
 
