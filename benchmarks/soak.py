@@ -132,8 +132,7 @@ def growth(samples: list[Sample]) -> list[str]:
     """Compares the last quarter with the third. The first half fills the caches."""
     quarter = len(samples) // 4
     if quarter < 5:
-        print("Too few rounds to judge growth: give it more minutes.")
-        return []
+        return ["too few rounds to judge growth: give it more minutes"]
     found = []
     for name, allowed in ALLOWED._asdict().items():
         values = [getattr(sample, name) for sample in samples]
