@@ -76,14 +76,11 @@ def run(
 
 
 def _under_dashboard(here: Project, order: "Order", theme: str) -> int:
-    import sys
-
     from loopdeck.agents.run.detached import DetachableDriver
     from loopdeck.cli.headless import say_outcome
-    from loopdeck.tui.launch import check_preferences, run_dashboard
+    from loopdeck.tui.launch import check_preferences, require_terminal, run_dashboard
 
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise BadInput("The dashboard needs a terminal. In a script, add --headless.")
+    require_terminal("add --headless.")
     check_preferences(theme)
     driver = DetachableDriver(here, order)
     try:

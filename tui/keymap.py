@@ -32,11 +32,11 @@ _current: dict[str, tuple[str, ...]] = {}
 
 def use(defaults: Keymap, chosen: Keymap) -> Keymap:
     """Raises `BadInput` for an unknown action or key, and for a key with two actions."""
-    keymap, place = dict(defaults), config_path
+    keymap = dict(defaults)
     for action, keys in chosen.items():
         if action not in defaults:
             hint = suggestion(action, defaults) or " List them with: loopdeck keys"
-            raise BadInput(f"{place()}: there is no action '{action}'.{hint}")
+            raise BadInput(f"{config_path()}: there is no action '{action}'.{hint}")
         kept = [PANIC] * (PANIC in defaults[action])
         keymap[action] = tuple(dict.fromkeys([*(_checked(key, action) for key in keys), *kept]))
     owners: dict[str, str] = {}
@@ -44,8 +44,8 @@ def use(defaults: Keymap, chosen: Keymap) -> Keymap:
         for key in keys:
             if (other := owners.setdefault(key, action)) != action:
                 raise BadInput(
-                    f"{place()}: {_SHOWN.get(key, key)} is the key of both {other} and {action}.\n"
-                    "Give one of them another under [keys], or [] for none."
+                    f"{config_path()}: {_SHOWN.get(key, key)} is the key of both {other} and "
+                    f"{action}.\nGive one of them another under [keys], or [] for none."
                 )
     _current.update(keymap)
     return keymap

@@ -18,9 +18,9 @@ from loopdeck.tui.app import Dashboard
 from loopdeck.tui.own_driver import OwnDriver
 
 
-def require_terminal() -> None:
+def require_terminal(instead: str = "use: loopdeck status") -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise BadInput("The dashboard needs a terminal. In a script, use: loopdeck status")
+        raise BadInput(f"The dashboard needs a terminal. In a script, {instead}")
 
 
 def _preferences() -> Preferences:
